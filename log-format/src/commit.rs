@@ -1,0 +1,147 @@
+use serde::{Deserialize, Serialize};
+
+use crate::event::body_hash;
+use crate::record::RecordWriter;
+use crate::{Body, Cursor, Event, FormatError, Hash, Id, Position, Record, Timestamp, codec};
+
+/// The events of one batch, hashed onto the chain and cut into records.
+#[derive(Debug)]
+pub struct Commit {
+    pub stamp: Stamp,
+    pub records: Vec<Record>,
+}
+
+/// What every event of a commit shares.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Stamp {
+    pub first: Position,
+    pub last: Position,
+    pub meta: Meta,
+    pub hash: Hash,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Meta {
+    /// Never earlier than the commit before.
+    pub time: Timestamp,
+    pub actor: Actor,
+    pub run: Option<Id>,
+    pub message: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Actor {
+    pub name: String,
+    pub kind: ActorKind,
+    pub via: Via,
+    /// The key that authenticated it.
+    pub credential: Option<Id>,
+    pub on_behalf_of: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ActorKind {
+    #[default]
+    Person,
+    Agent,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Via {
+    #[default]
+    Local,
+    Key,
+    Console,
+    OAuth,
+    Schedule,
+}
+
+/// Where a log ends. The default is the head of an empty one.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Head {
+    pub position: Position,
+    pub hash: Hash,
+    pub time: Timestamp,
+}
+
+impl Commit {
+    /// Makes `events` the commit that follows `previous`.
+    pub fn seal<'a>(
+        previous: &Head,
+        meta: Meta,
+        events: impl ExactSizeIterator<Item = &'a Event>,
+    ) -> Result<Self, FormatError> {
+        let first = previous.position.next();
+        let last = Position(previous.position.0 + events.len() as u64);
+        if last < first || meta.time < previous.time {
+            return Err(FormatError::malformed("a commit has at least one event, and time does not go back"));
+        }
+        let mut stamp = Stamp { first, last, meta, hash: Hash::default() };
+        let mut hasher = CommitHasher::new(&previous.hash, &stamp);
+        let mut records = RecordWriter::new(first);
+        for event in events {
+            let header = event.header.encode();
+            match &event.body {
+                Body::Present(content) if content.fact.kind() != event.header.kind => {
+                    return Err(FormatError::malformed("an event's fact is not of its header's kind"));
+                }
+                Body::Present(content) => {
+                    let (fact, payload) = (content.fact.encode(), codec::encode(&content.payload.chunks()?));
+                    hasher.add(&header, &body_hash(&content.salt, &fact, &payload));
+                    records.add_present(&header, &content.salt, &fact, &payload);
+                }
+                Body::Erased(hash) => {
+                    hasher.add(&header, hash);
+                    records.add_erased(&header, hash);
+                }
+            }
+        }
+        stamp.hash = hasher.finish();
+        Ok(Self { records: records.finish(&stamp), stamp })
+    }
+}
+
+impl Stamp {
+    pub fn head(&self) -> Head {
+        Head { position: self.last, hash: self.hash, time: self.meta.time }
+    }
+
+    pub fn cursor(&self, position: Position) -> Cursor {
+        Cursor::new(position, &self.hash)
+    }
+}
+
+impl Head {
+    pub fn cursor(&self) -> Cursor {
+        Cursor::new(self.position, &self.hash)
+    }
+}
+
+impl Actor {
+    /// The same for one person or agent however it authenticates.
+    pub fn id(&self) -> Id {
+        Id::derive(&[b"actor", &[self.kind as u8], self.name.as_bytes()])
+    }
+}
+
+/// Hashes a commit as its events go by.
+pub(crate) struct CommitHasher(blake3::Hasher);
+
+impl CommitHasher {
+    pub fn new(previous: &Hash, stamp: &Stamp) -> Self {
+        let mut hasher = blake3::Hasher::new();
+        hasher.update(&previous.0).update(&codec::encode(&(stamp.first, stamp.last, &stamp.meta)));
+        Self(hasher)
+    }
+
+    pub fn add(&mut self, header: &[u8], body: &Hash) {
+        self.0.update(header).update(&body.0);
+    }
+
+    pub fn finish(&self) -> Hash {
+        Hash(self.0.finalize().into())
+    }
+}

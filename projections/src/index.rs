@@ -1,0 +1,146 @@
+//! Keeps the index in step with the rows: a row implies some entries, and an event writes the difference.
+
+use annal_log_format::{Event, Fact, Id, Origin, Position, Stamp};
+use itertools::{EitherOrBoth, Itertools};
+
+use crate::keys::{Key, Table};
+use crate::{Post, Result, Side, Thing, Tip, path};
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Entry {
+    /// The key leads to the thing.
+    Points(Key),
+    /// The thing counts towards the key.
+    Counts(Key),
+}
+
+pub(crate) fn update(
+    tip: &mut Tip,
+    position: Position,
+    stamp: &Stamp,
+    event: &Event,
+    before: Option<&Thing>,
+    after: &Thing,
+) -> Result<()> {
+    let id = event.header.subject;
+    tip.put(&Key::thing(id), position, id.number());
+    if position == stamp.first {
+        note_run(tip, stamp)?;
+    }
+    if before.is_none() && !id.is_derived() {
+        let last_id = Key::new(Table::LastId);
+        let highest = tip.get(&last_id)?.map_or(id.number(), |last| last.max(id.number()));
+        tip.put(&last_id, stamp.first, highest);
+    }
+    match (event.fact(), event.header.origin, before, after) {
+        (Some(Fact::BatchReceipted(receipt)), ..) => {
+            for post in &receipt.posts {
+                tip.put(&Key::new(Table::Mention).id(*post), position, id.number());
+            }
+        }
+        (Some(Fact::PostCreated(_)), Origin::Copy(source), ..) => {
+            tip.put(&Key::new(Table::Copy).id(source).id(id), position, id.number());
+        }
+        // The commonest event by far, and it implies the same entries as before.
+        (Some(Fact::PostUpdated(update)), _, Some(Thing::Post(old)), Thing::Post(new))
+            if update.links.is_none() && old.draft.refs() == new.draft.refs() =>
+        {
+            return Ok(());
+        }
+        _ => {}
+    }
+    for difference in before.map(entries).unwrap_or_default().into_iter().merge_join_by(entries(after), Ord::cmp) {
+        match difference {
+            // Within a release, another post may already have taken this one's URL.
+            EitherOrBoth::Left(Entry::Points(key)) if tip.get(&key)? == Some(id.number()) => tip.put(&key, position, 0),
+            EitherOrBoth::Right(Entry::Points(key)) => tip.put(&key, position, id.number()),
+            EitherOrBoth::Left(Entry::Counts(key)) => count(tip, &key, stamp, -1)?,
+            EitherOrBoth::Right(Entry::Counts(key)) => count(tip, &key, stamp, 1)?,
+            EitherOrBoth::Left(Entry::Points(_)) | EitherOrBoth::Both(..) => {}
+        }
+    }
+    Ok(())
+}
+
+/// Stamped with the commit's first position, so that a commit leaves one version however many posts it has.
+fn count(tip: &mut Tip, key: &Key, stamp: &Stamp, change: i64) -> Result<()> {
+    let total = tip.get(key)?.unwrap_or(0).saturating_add_signed(change);
+    tip.put(key, stamp.first, total);
+    Ok(())
+}
+
+fn note_run(tip: &mut Tip, stamp: &Stamp) -> Result<()> {
+    let Some(run) = stamp.meta.run else { return Ok(()) };
+    tip.put(&Key::new(Table::RunCommit).id(run), stamp.first, stamp.meta.time.0);
+    let latest = Key::new(Table::LatestRun).id(stamp.meta.actor.id());
+    if tip.get(&latest)? != Some(run.number()) {
+        tip.put(&latest, stamp.first, run.number());
+    }
+    Ok(())
+}
+
+/// Sorted, without repeats.
+fn entries(thing: &Thing) -> Vec<Entry> {
+    let mut entries = Vec::new();
+    let mut point = |key| entries.push(Entry::Points(key));
+    match thing {
+        Thing::Site(site) => {
+            point(Key::new(Table::Site).text(&site.name));
+            for (post_type, layout) in site.layouts.iter().filter(|_| site.deleted.is_none()) {
+                point(referrer(*post_type, site.id));
+                point(referrer(*layout, site.id));
+            }
+        }
+        Thing::Type(post_type) => point(Key::new(Table::Type).text(&post_type.name)),
+        Thing::Folder(folder) => point(Key::folder(folder.site, &folder.path)),
+        Thing::Post(post) => post_entries(post, &mut entries),
+        Thing::Key(key) => {
+            point(Key::new(Table::KeyName).text(&key.name));
+            point(Key::key_hash(&key.secret_hash));
+        }
+        Thing::Cursor(cursor) => point(Key::new(Table::Cursor).id(cursor.owner).text(&cursor.name)),
+        Thing::Webhook(webhook) => point(Key::new(Table::Webhook).id(webhook.id)),
+        Thing::Run(run) => {
+            run.name.iter().for_each(|name| point(Key::new(Table::RunName).text(name).id(run.owner)));
+        }
+        Thing::Store | Thing::Receipt | Thing::Gone => {}
+    }
+    entries.sort_unstable();
+    entries.dedup();
+    entries
+}
+
+fn post_entries(post: &Post, entries: &mut Vec<Entry>) {
+    for side in [Side::Draft, Side::Live, Side::Trash] {
+        let Some(version) = post.on(side) else { continue };
+        let (site, url) = (version.site, path::trim(&version.url));
+        let listings = [
+            Key::url(side, site, url),
+            Key::in_folder(side, site, &version.folder.path).text(url),
+            Key::new(Table::OfType).side(side).id(post.type_id).id(site).text(url),
+        ];
+        if side == Side::Trash {
+            // Only in the trash can posts share a URL.
+            entries.extend(listings.map(|key| Entry::Points(key.id(post.id))));
+            continue;
+        }
+        entries.extend(listings.map(Entry::Points));
+        entries.extend(version.refs().into_iter().map(|target| Entry::Points(referrer(target, post.id))));
+        entries.push(Entry::Counts(Key::type_count(side, site, post.type_id)));
+        entries
+            .extend(path::ancestors(&version.folder.path).map(|at| Entry::Counts(Key::folder_count(side, site, at))));
+    }
+    let mut point = |key: Key| entries.push(Entry::Points(key));
+    if let Some(source) = post.on(Side::Draft).and_then(|draft| draft.links.translation_of) {
+        point(Key::new(Table::Translation).id(source).id(post.id));
+    }
+    if let Some(live) = post.live() {
+        live.links.aliases.iter().for_each(|alias| point(Key::alias(live.site, alias).id(post.id)));
+        post.former.iter().for_each(|spot| point(Key::alias(spot.site, &spot.url).id(post.id)));
+    }
+    post.plans.iter().for_each(|plan| point(Key::due(plan.when, plan.release, post.id, plan.action)));
+}
+
+fn referrer(target: Id, from: Id) -> Key {
+    Key::new(Table::Referrer).id(target).id(from)
+}

@@ -1,0 +1,169 @@
+//! Finding many things.
+
+use std::sync::Arc;
+
+use annal_log_format::{Hash, Id};
+use itertools::Itertools;
+
+use crate::keys::{Key, Table};
+use crate::{
+    Folder, IndexKey, Post, PostType, Result, Run, SavedCursor, Side, Site, State, Thing, Webhook, path, thing,
+};
+
+/// A set of posts that the index holds in natural order.
+#[derive(Clone, Copy, Debug)]
+pub enum Listing<'a> {
+    All,
+    Site(Id),
+    /// A type, on one site or on all.
+    Type(Id, Option<Id>),
+    /// A site's folder and all beneath it.
+    Beneath(Id, &'a str),
+    /// A site's folder, without the folders inside it.
+    In(Id, &'a str),
+}
+
+impl State {
+    /// Each post comes with its key, which resumes the listing as `after`.
+    pub fn posts<'a>(
+        &'a self,
+        side: Side,
+        listing: Listing<'_>,
+        after: Option<&[u8]>,
+    ) -> Result<impl Iterator<Item = Result<(IndexKey, Arc<Post>)>> + use<'a>> {
+        let of_type = |type_id| Key::new(Table::OfType).side(side).id(type_id);
+        let prefix = match listing {
+            Listing::All => Key::new(Table::Url).side(side),
+            Listing::Site(site) => Key::new(Table::Url).side(side).id(site),
+            Listing::Type(type_id, None) => of_type(type_id),
+            Listing::Type(type_id, Some(site)) => of_type(type_id).id(site),
+            Listing::Beneath(site, folder) => Key::new(Table::InFolder).side(side).id(site).beneath(folder),
+            Listing::In(site, folder) => Key::in_folder(side, site, folder),
+        };
+        Ok(self.scan(prefix, after)?.map(|entry| {
+            let (key, id) = entry?;
+            Ok((key, self.named_elsewhere(Id::from_number(id), Thing::post)?))
+        }))
+    }
+
+    pub fn all_posts(&self, side: Side, listing: Listing<'_>) -> Result<Vec<Arc<Post>>> {
+        self.posts(side, listing, None)?.map_ok(|(_, post)| post).collect()
+    }
+
+    /// By name, without those in the trash.
+    pub fn sites(&self) -> Result<Vec<Arc<Site>>> {
+        self.things(Key::new(Table::Site), Thing::site)?.filter_ok(|site| site.deleted.is_none()).collect()
+    }
+
+    /// By name, without the deleted ones.
+    pub fn types(&self) -> Result<Vec<Arc<PostType>>> {
+        self.things(Key::new(Table::Type), Thing::post_type)?.filter_ok(|found| found.deleted.is_none()).collect()
+    }
+
+    /// The folders directly inside one, without those in the trash.
+    pub fn subfolders<'a>(
+        &'a self,
+        site: Id,
+        folder: &str,
+    ) -> Result<impl Iterator<Item = Result<Arc<Folder>>> + use<'a>> {
+        let children = self.things(Key::folders(site, path::depth(folder) + 1, folder), Thing::folder)?;
+        Ok(children.filter_ok(|child| child.deleted.is_none()))
+    }
+
+    /// A folder and all beneath it, parents first, those in the trash included.
+    pub fn folder_tree(&self, site: Id, folder: &str) -> Result<Vec<Arc<Folder>>> {
+        let mut tree = Vec::new();
+        for depth in path::depth(folder).. {
+            let level = self.all(Key::folders(site, depth, folder), Thing::folder)?;
+            if level.is_empty() {
+                break;
+            }
+            tree.extend(level);
+        }
+        Ok(tree)
+    }
+
+    /// How many drafts or live posts a site has of one type.
+    pub fn count_of_type(&self, side: Side, site: Id, type_id: Id) -> Result<u64> {
+        Ok(self.get(&Key::type_count(side, site, type_id))?.unwrap_or(0))
+    }
+
+    /// How many drafts or live posts are in or beneath a folder.
+    pub fn count_beneath(&self, side: Side, site: Id, folder: &str) -> Result<u64> {
+        Ok(self.get(&Key::folder_count(side, site, folder))?.unwrap_or(0))
+    }
+
+    /// The posts and sites that refer to a thing, in their draft or their live version.
+    pub fn referrers(&self, target: Id) -> Result<impl Iterator<Item = Result<Id>>> {
+        self.ids(Key::new(Table::Referrer).id(target))
+    }
+
+    pub fn translations(&self, source: Id) -> Result<Vec<Arc<Post>>> {
+        self.all(Key::new(Table::Translation).id(source), Thing::post)
+    }
+
+    /// The posts that were made as copies of one.
+    pub fn copies(&self, source: Id) -> Result<Vec<Id>> {
+        self.ids(Key::new(Table::Copy).id(source))?.collect()
+    }
+
+    /// Posts with plans, once for each plan, by time and then by release.
+    pub fn scheduled(&self) -> Result<impl Iterator<Item = Result<(Arc<Post>, crate::Plan)>>> {
+        Ok(self.scan(Key::new(Table::Due), None)?.filter_map(|entry| {
+            let planned = entry.and_then(|(key, id)| {
+                let post = self.named_elsewhere(Id::from_number(id), Thing::post)?;
+                let plan = post.plans.iter().find(|plan| key.last() == Some(&(plan.action as u8))).cloned();
+                Ok(plan.map(|plan| (post, plan)))
+            });
+            planned.transpose()
+        }))
+    }
+
+    /// By name, revoked ones included.
+    pub fn keys(&self) -> Result<Vec<Arc<thing::Key>>> {
+        self.all(Key::new(Table::KeyName), Thing::key)
+    }
+
+    pub fn saved_cursors(&self, owner: Id) -> Result<Vec<Arc<SavedCursor>>> {
+        self.all(Key::new(Table::Cursor).id(owner), Thing::cursor)
+    }
+
+    pub fn webhooks(&self) -> Result<Vec<Arc<Webhook>>> {
+        self.all(Key::new(Table::Webhook), Thing::webhook)
+    }
+
+    /// Each actor's latest run of that name.
+    pub fn runs_named(&self, name: &str) -> Result<Vec<Arc<Run>>> {
+        self.all(Key::new(Table::RunName).text(name), Thing::run)
+    }
+
+    /// A digest of the whole state. It does not depend on how the views are stored.
+    pub fn root(&self) -> Result<Hash> {
+        let mut root = Hash::default();
+        for id in self.ids(Key::new(Table::Thing))? {
+            let id = id?;
+            let last = self.last_event_of(id)?.unwrap_or_default();
+            let post = self.row(last)?.post();
+            let [draft, live] = [Side::Draft, Side::Live]
+                .map(|side| post.as_ref().and_then(|post| post.on(side)).map(|v| v.digest).unwrap_or_default());
+            root = Hash::of_parts(&[&root.0, &id.0, &last.0.to_le_bytes(), &draft.0, &live.0]);
+        }
+        Ok(root)
+    }
+
+    pub(crate) fn all<T>(&self, prefix: Key, narrow: fn(Thing) -> Option<T>) -> Result<Vec<T>> {
+        self.things(prefix, narrow)?.collect()
+    }
+
+    pub(crate) fn things<T>(
+        &self,
+        prefix: Key,
+        narrow: fn(Thing) -> Option<T>,
+    ) -> Result<impl Iterator<Item = Result<T>>> {
+        Ok(self.ids(prefix)?.map(move |id| self.named_elsewhere(id?, narrow)))
+    }
+
+    fn ids(&self, prefix: Key) -> Result<impl Iterator<Item = Result<Id>>> {
+        Ok(self.scan(prefix, None)?.map_ok(|(_, id)| Id::from_number(id)))
+    }
+}

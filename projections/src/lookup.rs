@@ -1,0 +1,112 @@
+//! Finding one thing, by id or by name.
+
+use std::sync::Arc;
+
+use annal_log_format::{Hash, Id, Position, Timestamp};
+
+use crate::keys::{Key, Table};
+use crate::{Folder, Post, PostType, ReadError, Result, Run, Side, Site, State, Thing, thing};
+
+impl State {
+    pub fn thing(&self, id: Id) -> Result<Option<Thing>> {
+        self.last_event_of(id)?.map(|position| self.row(position)).transpose()
+    }
+
+    pub fn last_event_of(&self, id: Id) -> Result<Option<Position>> {
+        Ok(self.latest(&Key::thing(id))?.map(|(position, _)| position))
+    }
+
+    pub fn post(&self, id: Id) -> Result<Option<Arc<Post>>> {
+        Ok(self.thing(id)?.and_then(Thing::post))
+    }
+
+    /// The site that something else names. Sites are never erased, so it exists.
+    pub fn site(&self, id: Id) -> Result<Arc<Site>> {
+        self.named_elsewhere(id, Thing::site)
+    }
+
+    /// As [`Self::site`].
+    pub fn post_type(&self, id: Id) -> Result<Arc<PostType>> {
+        self.named_elsewhere(id, Thing::post_type)
+    }
+
+    /// As [`Self::site`].
+    pub fn folder(&self, id: Id) -> Result<Arc<Folder>> {
+        self.named_elsewhere(id, Thing::folder)
+    }
+
+    /// It may be in the trash.
+    pub fn site_named(&self, name: &str) -> Result<Option<Arc<Site>>> {
+        self.find(&Key::new(Table::Site).text(name), Thing::site)
+    }
+
+    /// It may be deleted.
+    pub fn type_named(&self, name: &str) -> Result<Option<Arc<PostType>>> {
+        self.find(&Key::new(Table::Type).text(name), Thing::post_type)
+    }
+
+    /// It may be in the trash.
+    pub fn folder_at(&self, site: Id, path: &str) -> Result<Option<Arc<Folder>>> {
+        self.find(&Key::folder(site, path), Thing::folder)
+    }
+
+    /// In the trash, the one that was deleted last.
+    pub fn post_at(&self, side: Side, site: Id, url: &str) -> Result<Option<Arc<Post>>> {
+        let key = Key::url(side, site, url);
+        match side {
+            Side::Draft | Side::Live => self.find(&key, Thing::post),
+            Side::Trash => Ok(self.all(key, Thing::post)?.into_iter().max_by_key(|post| (post.deleted, post.at))),
+        }
+    }
+
+    /// The post that has this URL or, failing that, had it last.
+    pub fn last_post_at(&self, side: Side, site: Id, url: &str) -> Result<Option<Id>> {
+        let key = Key::url(side, site, url);
+        let holder = match self.latest(&key)? {
+            Some((vacated, 0)) => self.at(vacated.previous()).get(&key)?,
+            latest => latest.map(|(_, id)| id),
+        };
+        Ok(holder.map(Id::from_number))
+    }
+
+    /// The live post that a URL leads to as an alias or as a former URL. Of several, the oldest.
+    pub fn redirect(&self, site: Id, url: &str) -> Result<Option<Arc<Post>>> {
+        self.things(Key::alias(site, url), Thing::post)?.next().transpose()
+    }
+
+    /// It may be revoked.
+    pub fn key_named(&self, name: &str) -> Result<Option<Arc<thing::Key>>> {
+        self.find(&Key::new(Table::KeyName).text(name), Thing::key)
+    }
+
+    /// It may be revoked.
+    pub fn key_with_hash(&self, hash: &Hash) -> Result<Option<Arc<thing::Key>>> {
+        self.find(&Key::key_hash(hash), Thing::key)
+    }
+
+    /// The run that an actor wrote to last, and when.
+    pub fn latest_run(&self, actor: Id) -> Result<Option<(Arc<Run>, Timestamp)>> {
+        let Some(run) = self.find(&Key::new(Table::LatestRun).id(actor), Thing::run)? else { return Ok(None) };
+        let time = self.get(&Key::new(Table::RunCommit).id(run.id))?;
+        Ok(Some((run, Timestamp(time.unwrap_or(0)))))
+    }
+
+    /// An actor's latest run of that name.
+    pub fn run_named(&self, owner: Id, name: &str) -> Result<Option<Arc<Run>>> {
+        self.find(&Key::new(Table::RunName).text(name).id(owner), Thing::run)
+    }
+
+    /// The highest id that has been counted out.
+    pub fn last_id(&self) -> Result<Id> {
+        Ok(Id::from_number(self.get(&Key::new(Table::LastId))?.unwrap_or(0)))
+    }
+
+    fn find<T>(&self, key: &Key, narrow: fn(Thing) -> Option<T>) -> Result<Option<T>> {
+        self.get(key)?.map(|id| self.named_elsewhere(Id::from_number(id), narrow)).transpose()
+    }
+
+    pub(crate) fn named_elsewhere<T>(&self, id: Id, narrow: fn(Thing) -> Option<T>) -> Result<T> {
+        let found = self.thing(id)?.and_then(narrow);
+        found.ok_or(ReadError::Inconsistent(self.position, "it names something that does not exist"))
+    }
+}

@@ -1,0 +1,91 @@
+use std::ops::Deref;
+use std::sync::Arc;
+
+use annal_log_format::{Event, Position, Stamp};
+
+use crate::keys::Key;
+use crate::layer::{Layer, Step};
+use crate::{Checkpoint, IndexKey, Result, State, fold, index};
+
+/// A state that can take more events. What it takes goes to a layer of its own, so dropping it undoes them all:
+/// that is a batch's rollback, and a dry run.
+pub struct Tip {
+    state: State,
+    top: Arc<Layer>,
+    weight: usize,
+}
+
+impl Tip {
+    /// `state` must be at its head, and the tip that it came from must take no events while this one lives.
+    pub fn over(state: &State) -> Self {
+        let top = Arc::new(Layer::new(state.position.next()));
+        let mut state = state.clone();
+        state.layers.push(top.clone());
+        Self { state, top, weight: 0 }
+    }
+
+    /// Folds the next event. Until its commit is sealed, `stamp` needs only `first` and `meta`.
+    pub fn apply(&mut self, stamp: &Arc<Stamp>, event: Event) -> Result<()> {
+        let position = self.position.next();
+        let before = self.thing(event.header.subject)?;
+        let thing = fold::fold(self, position, stamp, &event, before.as_ref())?;
+        index::update(self, position, stamp, &event, before.as_ref(), &thing)?;
+        self.weight += size_of::<Event>() + thing.weight() + event.content().map_or(0, |c| c.payload.weight());
+        self.top.steps.push(Step { stamp: stamp.clone(), event: Arc::new(event), thing });
+        self.state.position = position;
+        if position == stamp.last {
+            self.state.head = stamp.head();
+        }
+        Ok(())
+    }
+
+    /// The events that it has taken.
+    pub fn events(&self) -> Vec<&Event> {
+        self.top.steps.iter().map(|(_, step)| &*step.event).collect()
+    }
+
+    /// Takes over the events of a tip that was made over this one, now that `stamp` seals them.
+    pub fn absorb(&mut self, batch: Self, stamp: Arc<Stamp>) {
+        for (_, step) in &batch.top.steps {
+            self.top.steps.push(Step { stamp: stamp.clone(), event: step.event.clone(), thing: step.thing.clone() });
+        }
+        for entry in &batch.top.index {
+            self.top.index.insert(IndexKey::from_slice(entry.key()), *entry.value());
+        }
+        self.weight += batch.weight;
+        self.state.position = stamp.last;
+        self.state.head = stamp.head();
+    }
+
+    /// Puts a newer checkpoint underneath, and lets go of the layers that it covers.
+    ///
+    /// The checkpoint must end where one of the layers below the top does.
+    pub fn rebase(&mut self, checkpoint: Box<dyn Checkpoint>) {
+        let saved = State::new(checkpoint, self.base.log.clone(), self.base.caches.clone());
+        self.state.layers.retain(|layer| layer.first > saved.position);
+        self.state.base = saved.base;
+    }
+
+    /// Roughly the memory that its own layer holds.
+    pub fn weight(&self) -> usize {
+        self.weight
+    }
+
+    /// How many events its own layer holds.
+    pub fn event_count(&self) -> usize {
+        self.top.steps.count()
+    }
+
+    pub(crate) fn put(&mut self, key: &Key, position: Position, value: u64) {
+        self.weight += size_of::<IndexKey>() + key.0.len() + 32;
+        self.top.index.insert(key.at(position), value);
+    }
+}
+
+impl Deref for Tip {
+    type Target = State;
+
+    fn deref(&self) -> &State {
+        &self.state
+    }
+}
