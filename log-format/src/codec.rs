@@ -1,6 +1,8 @@
 //! Structures as bytes. The only user of bincode, whose output `FORMAT.md` fixes under "Structures".
 
 use bincode::config::{self, Config};
+use bincode::enc::write::Writer;
+use bincode::error::EncodeError;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -22,6 +24,26 @@ pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, FormatError> {
         Ok((value, used)) if used == bytes.len() => Ok(value),
         Ok(_) => Err(FormatError::malformed("bytes follow the structure")),
         Err(error) => Err(FormatError::malformed(error)),
+    }
+}
+
+/// Decodes a structure of the log, which has one encoding. bincode alone accepts padded numbers and unsorted maps.
+pub(crate) fn decode_canonical<T: DeserializeOwned + Serialize>(bytes: &[u8]) -> Result<T, FormatError> {
+    let value = decode(bytes)?;
+    let mut unmatched = Unmatched(bytes);
+    match bincode::serde::encode_into_writer(&value, &mut unmatched, layout()) {
+        Ok(()) if unmatched.0.is_empty() => Ok(value),
+        _ => Err(FormatError::malformed("a structure is not in its canonical form")),
+    }
+}
+
+/// Compares instead of writing, which spares every read an allocation.
+struct Unmatched<'a>(&'a [u8]);
+
+impl Writer for Unmatched<'_> {
+    fn write(&mut self, bytes: &[u8]) -> Result<(), EncodeError> {
+        self.0 = self.0.strip_prefix(bytes).ok_or(EncodeError::UnexpectedEnd)?;
+        Ok(())
     }
 }
 

@@ -75,7 +75,8 @@ impl Commit {
         events: impl ExactSizeIterator<Item = &'a Event>,
     ) -> Result<Self, FormatError> {
         let first = previous.position.next();
-        let last = Position(previous.position.0 + events.len() as u64);
+        let last = previous.position.0.checked_add(events.len() as u64).map(Position);
+        let last = last.ok_or_else(|| FormatError::malformed("the log has no positions left"))?;
         if last < first || meta.time < previous.time {
             return Err(FormatError::malformed("a commit has at least one event, and time does not go back"));
         }
@@ -89,7 +90,7 @@ impl Commit {
                     return Err(FormatError::malformed("an event's fact is not of its header's kind"));
                 }
                 Body::Present(content) => {
-                    let (fact, payload) = (content.fact.encode(), codec::encode(&content.payload.chunks()?));
+                    let (fact, payload) = content.encode()?;
                     hasher.add(&header, &body_hash(&content.salt, &fact, &payload));
                     records.add_present(&header, &content.salt, &fact, &payload);
                 }

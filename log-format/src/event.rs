@@ -2,6 +2,7 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, ser};
 
+use crate::facts::Stored;
 use crate::part::Part;
 use crate::{Fact, FormatError, Hash, Id, Kind, Position, Salt, Splice, Value, codec};
 
@@ -44,7 +45,6 @@ pub enum Origin {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-#[expect(clippy::large_enum_variant, reason = "nearly every body is present, and boxing would slow every read")]
 pub enum Body {
     Present(Content),
     /// Only the hash remains, which keeps the chain whole.
@@ -98,8 +98,37 @@ impl Header {
     }
 
     pub(crate) fn decode(bytes: &[u8]) -> Result<Self, FormatError> {
-        let (code, subject, site, origin) = codec::decode(bytes)?;
+        let (code, subject, site, origin) = codec::decode_canonical(bytes)?;
         Ok(Self { kind: Kind::from_code(code)?, subject, site, origin })
+    }
+}
+
+impl Content {
+    /// The plain bytes of the fact and the payload. What a reader would refuse must never enter the log.
+    pub(crate) fn encode(&self) -> Result<(Vec<u8>, Vec<u8>), FormatError> {
+        let chunks = self.payload.chunks()?;
+        let short = self.fact.changes().iter().filter_map(|change| match &change.to {
+            Some(Stored::Short(value)) => Some(value),
+            _ => None,
+        });
+        let whole = chunks.iter().filter_map(|chunk| match chunk {
+            Chunk::Whole(value) => Some(value),
+            Chunk::Splices(_) => None,
+        });
+        if !short.chain(whole).all(Value::is_storable) {
+            return Err(FormatError::malformed("a value is nested too deeply or holds a number out of range"));
+        }
+        let (fact, payload) = (self.fact.encode(), codec::encode(&chunks));
+        let longest = fact.len().max(payload.len());
+        if longest > codec::MAX_DECODED_BYTES {
+            return Err(FormatError::malformed("an event is too large"));
+        }
+        // The decoder's limit counts a one-byte number as up to eight, so a smaller part can still exceed it.
+        if longest > codec::MAX_DECODED_BYTES / 8 {
+            Fact::decode(self.fact.kind(), &fact)?;
+            codec::decode::<Vec<Chunk>>(&payload)?;
+        }
+        Ok((fact, payload))
     }
 }
 
@@ -107,7 +136,7 @@ impl Payload {
     pub fn chunks(&self) -> Result<Cow<'_, [Chunk]>, FormatError> {
         match &self.0 {
             Held::Chunks(chunks) => Ok(chunks.into()),
-            Held::Stored(part) => codec::decode::<Vec<_>>(&part.plain()?).map(Cow::from),
+            Held::Stored(part) => codec::decode_canonical::<Vec<_>>(&part.plain()?).map(Cow::from),
         }
     }
 

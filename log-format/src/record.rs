@@ -73,7 +73,12 @@ impl<'a> RecordReader<'a> {
         }
         let mut events = Reader(content);
         let first = Position(events.number()?);
-        Ok(Self { stamp: codec::decode(events.bytes()?)?, first, next: first, events })
+        let stamp = codec::decode_canonical(events.bytes()?)?;
+        // The chain is checked event by event, so it would never see such a record.
+        if events.0.is_empty() {
+            return Err(FormatError::malformed("a record has no events"));
+        }
+        Ok(Self { stamp, first, next: first, events })
     }
 
     fn read_event(&mut self) -> Result<StoredEvent<'a>, FormatError> {

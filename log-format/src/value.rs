@@ -101,6 +101,23 @@ impl Value {
         reader.0.is_empty().then_some(value).ok_or_else(|| FormatError::malformed("bytes follow the value"))
     }
 
+    /// Whether `decode` would give it back. The variants can hold more than the format can.
+    pub(crate) fn is_storable(&self) -> bool {
+        self.fits(MAX_DEPTH)
+    }
+
+    fn fits(&self, depth_left: usize) -> bool {
+        let Some(inner) = depth_left.checked_sub(1) else { return false };
+        match self {
+            Self::Integer(value) => (i64::MIN.into()..=u64::MAX.into()).contains(value),
+            Self::Float(value) => value.is_finite(),
+            Self::List(items) => items.iter().all(|item| item.fits(inner)),
+            Self::Map(entries) => entries.values().all(|item| item.fits(inner)),
+            Self::Group(entries) => entries.values().all(|item| item.fits(inner)),
+            Self::Null | Self::Bool(_) | Self::Text(_) | Self::Ref(_) => true,
+        }
+    }
+
     fn write(&self, out: &mut Vec<u8>) {
         let mut tagged = |tag, number| {
             out.push(tag);
@@ -111,10 +128,14 @@ impl Value {
             Self::Bool(value) => out.push(if *value { tag::TRUE } else { tag::FALSE }),
             Self::Integer(value @ 0..) => tagged(tag::NATURAL, *value as u64),
             Self::Integer(value) => tagged(tag::NEGATIVE, !*value as u64),
-            Self::Float(value) => {
-                out.push(tag::FLOAT);
-                out.extend(value.to_le_bytes());
-            }
+            Self::Float(value) => match Self::number(*value) {
+                // An import can hold `Float(1.0)`, which must hash as 1 does.
+                Some(integer @ Self::Integer(_)) => integer.write(out),
+                _ => {
+                    out.push(tag::FLOAT);
+                    out.extend(value.to_le_bytes());
+                }
+            },
             Self::Text(text) => {
                 out.push(tag::TEXT);
                 put_bytes(out, text.as_bytes());
@@ -152,25 +173,36 @@ impl Value {
             tag::FALSE => Self::Bool(false),
             tag::TRUE => Self::Bool(true),
             tag::NATURAL => Self::Integer(reader.number()?.into()),
-            tag::NEGATIVE => Self::Integer(!i128::from(reader.number()?)),
-            tag::FLOAT => Self::Float(f64::from_le_bytes(reader.array()?)),
+            tag::NEGATIVE => Self::Integer((!i64::try_from(reader.number()?).map_err(FormatError::malformed)?).into()),
+            tag::FLOAT => match Self::number(f64::from_le_bytes(reader.array()?)) {
+                Some(float @ Self::Float(_)) => float,
+                _ => return Err(FormatError::malformed("a float is an integer or is not finite")),
+            },
             tag::TEXT => Self::Text(reader.text()?.into()),
             tag::LIST => {
                 Self::List((0..reader.number()?).map(|_| Self::read(reader, inner)).collect::<Result<_, _>>()?)
             }
-            tag::MAP => Self::Map(
-                (0..reader.number()?)
-                    .map(|_| Ok((reader.text()?.to_owned(), Self::read(reader, inner)?)))
-                    .collect::<Result<_, FormatError>>()?,
-            ),
+            tag::MAP => Self::Map(Self::read_entries(reader, inner, |reader| Ok(reader.text()?.to_owned()))?),
             tag::REF => Self::Ref(Id(reader.array()?)),
-            tag::GROUP => Self::Group(
-                (0..reader.number()?)
-                    .map(|_| Ok((field_id(reader.number()?)?, Self::read(reader, inner)?)))
-                    .collect::<Result<_, FormatError>>()?,
-            ),
+            tag::GROUP => Self::Group(Self::read_entries(reader, inner, |reader| field_id(reader.number()?))?),
             other => return Err(FormatError::malformed(format!("unknown value tag {other}"))),
         })
+    }
+
+    fn read_entries<K: Ord>(
+        reader: &mut Reader<'_>,
+        depth_left: usize,
+        read_key: impl Fn(&mut Reader<'_>) -> Result<K, FormatError>,
+    ) -> Result<BTreeMap<K, Self>, FormatError> {
+        let mut entries = BTreeMap::new();
+        for _ in 0..reader.number()? {
+            let key = read_key(reader)?;
+            if entries.last_key_value().is_some_and(|(last, _)| *last >= key) {
+                return Err(FormatError::malformed("a value's keys do not ascend"));
+            }
+            entries.insert(key, Self::read(reader, depth_left)?);
+        }
+        Ok(entries)
     }
 }
 

@@ -53,7 +53,7 @@ macro_rules! facts {
             }
 
             pub(crate) fn decode(kind: Kind, bytes: &[u8]) -> Result<Self, FormatError> {
-                match kind { $(Kind::$kind => codec::decode(bytes).map(Self::$kind),)* }
+                match kind { $(Kind::$kind => codec::decode_canonical(bytes).map(Self::$kind),)* }
             }
         }
     };
