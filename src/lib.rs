@@ -1,1 +1,37 @@
+//! Annal: an event-sourced content store that agents and people edit together.
+//!
+//! `docs/architecture.md` maps the modules, and says what each must never know.
 
+pub mod access;
+pub mod admin;
+pub mod arguments;
+pub mod cli;
+pub mod followers;
+pub mod http;
+pub mod import;
+pub mod limits;
+pub mod log;
+pub mod mcp;
+pub mod names;
+pub mod node;
+pub mod operations;
+pub mod problem;
+pub mod search;
+pub mod storage;
+pub mod store;
+pub mod time;
+
+/// Arguments before they are read into their types, and users' field values.
+pub type Json = serde_json::Value;
+pub type Object = serde_json::Map<String, Json>;
+
+pub fn to_json(value: &impl serde::Serialize) -> String {
+    serde_json::to_string(value).expect("replies have only text for keys")
+}
+
+/// Bytes from the system's source of secrets.
+pub fn random<const N: usize>() -> problem::Result<[u8; N]> {
+    let mut bytes = [0; N];
+    getrandom::fill(&mut bytes).map_err(problem::Problem::internal)?;
+    Ok(bytes)
+}

@@ -41,6 +41,8 @@ pub enum Origin {
     Approval(Id),
     /// This proposal was applied.
     Proposal(Id),
+    /// Part of each value changed, and the rest is still the work of whoever wrote it.
+    Patch,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -173,7 +173,10 @@ impl Fold<'_> {
             (draft.site, draft.digest) = (self.site()?, label.digest);
             draft.url.clone_from(&label.url);
         }
+        let is_partial = matches!(self.event.header.origin, Origin::Patch | Origin::Cascade(_) | Origin::Revert(_));
         for FieldChange { field, to } in fact.changes() {
+            let is_shared = is_partial && draft.slot(*field).is_some_and(|slot| slot.by != by);
+            let by = if is_shared { Slot::SEVERAL } else { by };
             draft.slots.retain(|slot| slot.field != *field);
             draft.slots.extend(to.clone().map(|stored| Slot { field: *field, at: self.position, by, stored }));
         }

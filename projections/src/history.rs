@@ -11,9 +11,9 @@ use crate::{ReadError, Result, State};
 
 /// Which events to visit. One thing's or one run's cost what they return, not the length of the log.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Scope {
+pub enum Scope<'a> {
     All,
-    Thing(Id),
+    Things(&'a [Id]),
     Run(Id),
 }
 
@@ -21,11 +21,13 @@ type Visit<'a, E> = &'a mut dyn FnMut(Position, &Arc<Stamp>, &Event) -> Result<C
 
 impl State {
     /// Visits the events of `scope` that follow `after`, oldest first.
-    pub fn visit<E: From<ReadError>>(&self, scope: Scope, after: Position, visit: Visit<'_, E>) -> Result<(), E> {
+    pub fn visit<E: From<ReadError>>(&self, scope: Scope<'_>, after: Position, visit: Visit<'_, E>) -> Result<(), E> {
         match scope {
             Scope::All => self.visit_range(after.next(), self.position, visit).map(drop),
-            Scope::Thing(id) => {
-                for position in self.history(id, after)? {
+            Scope::Things(ids) => {
+                let histories: Vec<_> = ids.iter().map(|id| self.history(*id, after)).try_collect()?;
+                // An error sorts first, so that it is seen before anything that it may hide.
+                for position in histories.into_iter().kmerge_by(|a, b| a.as_ref().ok() < b.as_ref().ok()) {
                     let position = position?;
                     if self.visit_range(position, position, visit)?.is_break() {
                         break;

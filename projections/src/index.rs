@@ -1,6 +1,6 @@
 //! Keeps the index in step with the rows: a row implies some entries, and an event writes the difference.
 
-use annal_log_format::{Event, Fact, Id, Origin, Position, Stamp};
+use annal_log_format::{Event, Fact, Id, Origin, Position, Stamp, Via};
 use itertools::{EitherOrBoth, Itertools};
 
 use crate::keys::{Key, Table};
@@ -73,7 +73,7 @@ fn note_run(tip: &mut Tip, stamp: &Stamp) -> Result<()> {
     let Some(run) = stamp.meta.run else { return Ok(()) };
     tip.put(&Key::new(Table::RunCommit).id(run), stamp.first, stamp.meta.time.0);
     let latest = Key::new(Table::LatestRun).id(stamp.meta.actor.id());
-    if tip.get(&latest)? != Some(run.number()) {
+    if stamp.meta.actor.via != Via::Schedule && tip.get(&latest)? != Some(run.number()) {
         tip.put(&latest, stamp.first, run.number());
     }
     Ok(())

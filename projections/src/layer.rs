@@ -15,6 +15,7 @@ pub(crate) struct Layer {
 }
 
 /// An event and the row that it made.
+#[derive(Clone)]
 pub(crate) struct Step {
     pub stamp: Arc<Stamp>,
     pub event: Arc<Event>,

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use annal_log_format::{Hash, Id, Position, Timestamp};
+use itertools::Itertools;
 
 use crate::keys::{Key, Table};
 use crate::{Folder, Post, PostType, ReadError, Result, Run, Side, Site, State, Thing, thing};
@@ -67,6 +68,12 @@ impl State {
             latest => latest.map(|(_, id)| id),
         };
         Ok(holder.map(Id::from_number))
+    }
+
+    /// Every post that has had this URL, in the order in which they took it.
+    pub fn holders(&self, side: Side, site: Id, url: &str) -> Result<Vec<Id>> {
+        let versions = self.versions(Key::url(side, site, url), Position::START)?;
+        versions.filter_map_ok(|(_, id)| (id != 0).then(|| Id::from_number(id))).collect()
     }
 
     /// The live post that a URL leads to as an alias or as a former URL. Of several, the oldest.

@@ -48,7 +48,7 @@ pub struct Slot {
     pub field: FieldId,
     /// The event that set it.
     pub at: Position,
-    /// The actor who set it.
+    /// The actor who wrote it, or [`Self::SEVERAL`].
     pub by: Id,
     pub stored: Stored,
 }
@@ -72,6 +72,11 @@ pub enum Status {
     Published,
     Changed,
     Trashed,
+}
+
+impl Slot {
+    /// Stands for the authors of a value that one actor wrote and another changed in part.
+    pub const SEVERAL: Id = Id::from_number(0);
 }
 
 impl Post {

@@ -59,6 +59,11 @@ impl State {
         self.head
     }
 
+    /// The last event that its checkpoint holds.
+    pub fn saved_position(&self) -> Position {
+        self.base.position
+    }
+
     /// The state at an earlier point. Counts are right only where a commit ends.
     pub fn at(&self, position: Position) -> Self {
         Self { position: position.min(self.position), ..self.clone() }

@@ -91,6 +91,18 @@ accessors! {
 }
 
 impl Thing {
+    pub fn is_deleted(&self) -> bool {
+        match self {
+            Self::Site(site) => site.deleted.is_some(),
+            Self::Type(post_type) => post_type.deleted.is_some(),
+            Self::Folder(folder) => folder.deleted.is_some(),
+            Self::Post(post) => post.deleted.is_some(),
+            Self::Key(key) => key.deleted.is_some(),
+            Self::Gone => true,
+            Self::Store | Self::Run(_) | Self::Cursor(_) | Self::Webhook(_) | Self::Receipt => false,
+        }
+    }
+
     /// Roughly the memory that it holds.
     pub(crate) fn weight(&self) -> usize {
         256 + match self {

@@ -1,9 +1,9 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
-use annal_log_format::{Event, Position, Stamp};
+use annal_log_format::{Event, Head, Position, Stamp};
 
-use crate::keys::Key;
+use crate::keys::{Key, unstamp};
 use crate::layer::{Layer, Step};
 use crate::{Checkpoint, IndexKey, Result, State, fold, index};
 
@@ -47,7 +47,7 @@ impl Tip {
     /// Takes over the events of a tip that was made over this one, now that `stamp` seals them.
     pub fn absorb(&mut self, batch: Self, stamp: Arc<Stamp>) {
         for (_, step) in &batch.top.steps {
-            self.top.steps.push(Step { stamp: stamp.clone(), event: step.event.clone(), thing: step.thing.clone() });
+            self.top.steps.push(Step { stamp: stamp.clone(), ..step.clone() });
         }
         for entry in &batch.top.index {
             self.top.index.insert(IndexKey::from_slice(entry.key()), *entry.value());
@@ -55,6 +55,21 @@ impl Tip {
         self.weight += batch.weight;
         self.state.position = stamp.last;
         self.state.head = stamp.head();
+    }
+
+    /// Forgets the commits after `head`, which must not be below its own layer.
+    pub fn rewind(&mut self, head: Head) {
+        // Readers share the layer, so it is copied and not cut.
+        let kept = Arc::new(Layer::new(self.top.first));
+        for (_, step) in self.top.steps.iter().take_while(|(_, step)| step.stamp.last <= head.position) {
+            kept.steps.push(step.clone());
+        }
+        for entry in self.top.index.iter().filter(|entry| unstamp(entry.key()).1 <= head.position) {
+            kept.index.insert(entry.key().clone(), *entry.value());
+        }
+        self.state.layers.pop();
+        self.state.layers.push(kept.clone());
+        (self.top, self.state.position, self.state.head) = (kept, head.position, head);
     }
 
     /// Puts a newer checkpoint underneath, and lets go of the layers that it covers.

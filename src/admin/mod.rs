@@ -1,0 +1,1 @@
+//! Administration, which only an owner reaches.

@@ -1,0 +1,1 @@
+//! REST, delivery and the MCP endpoint, over HTTP.

@@ -1,0 +1,19 @@
+//! The bounds on what callers may send. Past one, the answer is `too-large`.
+
+pub const BATCH_OPS: usize = 10_000;
+pub const REQUEST_BYTES: usize = 64 << 20;
+pub const POST_BYTES: usize = 8 << 20;
+pub const ADDRESS_BYTES: usize = 1024;
+pub const NESTING: usize = 32;
+pub const TYPE_FIELDS: usize = 1000;
+/// Sites, types, fields, keys, people, runs, saved cursors and idempotency keys.
+pub const NAME_BYTES: usize = 256;
+/// Every record of a commit repeats its message.
+pub const MESSAGE_BYTES: usize = 1024;
+pub const QUERY_BYTES: usize = 1024;
+pub const READ_ADDRESSES: usize = 1000;
+pub const FIND_ITEMS: usize = 1000;
+pub const FEED_ROWS: usize = 10_000;
+pub const WAIT_SECONDS: usize = 300;
+/// A page of posts or diffs ends once it holds this much, and says how to go on.
+pub const PAGE_BYTES: usize = 64 << 20;

@@ -1,0 +1,190 @@
+//! From addresses to things, and back.
+
+use std::sync::Arc;
+
+use annal_log_format::Id;
+use annal_projections::{Folder, Listing, Post, PostType, Run, SavedCursor, Side, Site, State, Thing, Version};
+use itertools::Itertools;
+
+use super::{Address, Name, post_address};
+use crate::problem::{Code, Problem, Repair, Result, nearest, quote};
+
+/// How many of a site's posts are compared with an address that names nothing.
+const SUGGESTION_CANDIDATES: usize = 2000;
+
+/// What an address names. Only an id finds what is in the trash. `reader` owns the names of cursors and runs.
+pub fn thing(state: &State, reader: Id, address: &Address) -> Result<Thing> {
+    Ok(match address {
+        Address::Post(name, url) => Thing::Post(post_at(state, Side::Draft, &*site(state, name)?, url)?),
+        Address::Folder(name, path) => Thing::Folder(folder_at(state, &*site(state, name)?, path)?),
+        Address::Site(name) => Thing::Site(site(state, name)?),
+        Address::Type(name) => Thing::Type(post_type(state, name).map_err(|problem| recode(problem, Code::NotFound))?),
+        Address::Cursor(name) => Thing::Cursor(saved_cursor(state, reader, name)?),
+        Address::Run(name) => Thing::Run(run(state, reader, name)?),
+        Address::Id(id) => match state.thing(*id)? {
+            Some(content @ (Thing::Post(_) | Thing::Folder(_) | Thing::Site(_) | Thing::Type(_) | Thing::Run(_))) => {
+                content
+            }
+            Some(Thing::Cursor(cursor)) if cursor.owner == reader => Thing::Cursor(cursor),
+            _ => return Err(not_found(address)),
+        },
+    })
+}
+
+/// A thing of one kind that is not in the trash.
+pub fn present<T>(state: &State, address: &Address, kind: &str, narrow: fn(Thing) -> Option<T>) -> Result<T> {
+    let found = thing(state, Id::default(), address)?;
+    if found.is_deleted() {
+        let fix = format!("Bring it back with {kind}.restore.");
+        return Err(Problem::new(Code::NotFound, format!("{address} is in the trash"), fix));
+    }
+    narrow(found).ok_or_else(|| wrong_kind(address, kind))
+}
+
+pub fn post(state: &State, address: &Address) -> Result<Arc<Post>> {
+    present(state, address, "post", Thing::post)
+}
+
+/// A site stands for its root folder.
+pub fn folder(state: &State, address: &Address) -> Result<Arc<Folder>> {
+    match present(state, address, "folder", Some)? {
+        Thing::Site(site) => folder_at(state, &site, ""),
+        other => other.folder().ok_or_else(|| wrong_kind(address, "folder")),
+    }
+}
+
+/// The post that an address names, or all those beneath a folder or site.
+pub fn posts(state: &State, side: Side, address: &Address) -> Result<Vec<Arc<Post>>> {
+    match (address, present(state, address, "post", Some)) {
+        (_, Ok(Thing::Post(post))) => Ok(vec![post]),
+        (Address::Post(name, url), Err(_)) if side == Side::Live => {
+            Ok(vec![post_at(state, side, &*site(state, name)?, url)?])
+        }
+        (_, Err(problem)) => Err(problem),
+        (_, Ok(_)) => {
+            let folder = folder(state, address)?;
+            Ok(state.all_posts(side, Listing::Beneath(folder.site, &folder.path))?)
+        }
+    }
+}
+
+pub fn post_at(state: &State, side: Side, site: &Site, url: &str) -> Result<Arc<Post>> {
+    if let Some(post) = state.post_at(side, site.id, url)? {
+        return Ok(post);
+    }
+    let mut problem = not_found(post_address(&site.name, url));
+    match state.last_post_at(Side::Draft, site.id, url)?.map(|id| state.post(id)).transpose()?.flatten() {
+        Some(post) if post.deleted.is_some() => problem.fix = "It is in the trash. post.restore brings it back.".into(),
+        Some(post) => {
+            let now = address_of(state, &post.draft)?;
+            problem.fix = format!("Its draft is at {now}.");
+            problem.did_you_mean = Some(now);
+        }
+        None => problem.missing = Some((site.id, url.to_owned())),
+    }
+    Err(problem)
+}
+
+pub fn folder_at(state: &State, site: &Site, path: &str) -> Result<Arc<Folder>> {
+    let found = state.folder_at(site.id, path)?.filter(|folder| folder.deleted.is_none());
+    found.ok_or_else(|| not_found(folder_address(&site.name, path)))
+}
+
+pub fn site(state: &State, name: &str) -> Result<Arc<Site>> {
+    let fix = match state.site_named(name)? {
+        Some(site) if site.deleted.is_none() => return Ok(site),
+        Some(_) => "It is in the trash. site.restore brings it back.",
+        None => "Use one of the allowed sites, or create it with site.upsert.",
+    };
+    let names = state.sites()?.into_iter().map(|site| site.name.clone());
+    Err(Problem::new(Code::NotFound, format!("there is no site {}", quote(name)), fix).choose_from(name, names))
+}
+
+/// The name may be written `type:<Name>`.
+pub fn post_type(state: &State, name: &str) -> Result<Arc<PostType>> {
+    let name = name.strip_prefix("type:").unwrap_or(name);
+    if let Some(found) = state.type_named(name)?.filter(|found| found.deleted.is_none()) {
+        return Ok(found);
+    }
+    let fix = "Use one of the allowed types, or create it with type.upsert.";
+    let names = state.types()?.into_iter().map(|found| found.name.clone());
+    Err(Problem::new(Code::UnknownType, format!("there is no type {}", quote(name)), fix).choose_from(name, names))
+}
+
+pub fn saved_cursor(state: &State, owner: Id, name: &Name) -> Result<Arc<SavedCursor>> {
+    if let Some(saved) = state.thing(SavedCursor::id_for(owner, name))?.and_then(Thing::cursor) {
+        return Ok(saved);
+    }
+    let fix = "Save it with the op cursor.save. Each caller has its own names.";
+    let names = state.saved_cursors(owner)?.into_iter().map(|saved| format!("cursor:{}", saved.name));
+    let address = format!("cursor:{name}");
+    Err(Problem::new(Code::NotFound, format!("you have no {address}"), fix).choose_from(&address, names))
+}
+
+/// By id, or else by name: the reader's own, or the only one there is.
+pub fn run(state: &State, reader: Id, name: &str) -> Result<Arc<Run>> {
+    let name = name.strip_prefix("run:").unwrap_or(name);
+    let by_id = name.parse().ok().map(|id| state.thing(id)).transpose()?.flatten().and_then(Thing::run);
+    if let Some(run) = by_id.or(state.run_named(reader, name)?) {
+        return Ok(run);
+    }
+    state.runs_named(name)?.into_iter().exactly_one().map_err(|runs| match runs.len() {
+        0 => Problem::new(Code::NotFound, format!("there is no run {}", quote(name)), "Take its id from `changes`."),
+        _ => {
+            Problem::invalid(format!("several callers have a run named {}", quote(name)), "Use one of the allowed ids.")
+                .choose_from("", runs.map(|run| run.id.to_string()))
+        }
+    })
+}
+
+pub fn address_of(state: &State, version: &Version) -> Result<String> {
+    Ok(post_address(&state.site(version.site)?.name, &version.url))
+}
+
+pub fn folder_address(site: &str, path: &str) -> String {
+    ["folder:", site, if path.is_empty() { "/" } else { path }].concat()
+}
+
+/// The address that a thing has or last had.
+pub fn address_of_thing(state: &State, id: Id, thing: &Thing) -> Result<String> {
+    Ok(match thing {
+        Thing::Post(post) => address_of(state, &post.draft)?,
+        Thing::Folder(folder) => folder_address(&state.site(folder.site)?.name, &folder.path),
+        Thing::Site(site) => format!("site:{}", site.name),
+        Thing::Type(post_type) => format!("type:{}", post_type.name),
+        Thing::Cursor(cursor) => format!("cursor:{}", cursor.name),
+        Thing::Run(_) => format!("run:{id}"),
+        _ => format!("id:{id}"),
+    })
+}
+
+/// An address that names this thing and no other: for what is in the trash, its id.
+pub fn address_of_id(state: &State, id: Id) -> Result<String> {
+    address_of_thing(state, id, &state.thing(id)?.filter(|thing| !thing.is_deleted()).unwrap_or(Thing::Gone))
+}
+
+/// Finds the post that a missing one was probably meant to be.
+pub fn suggest(state: &State, problem: &mut Problem) -> Result<()> {
+    let Some((site, url)) = problem.missing.take() else { return Ok(()) };
+    let posts = state.posts(Side::Draft, Listing::Site(site), None)?.take(SUGGESTION_CANDIDATES);
+    let urls: Vec<_> = posts.map_ok(|(_, post)| post.draft.url.clone()).try_collect()?;
+    if let Some(near) = nearest(&url, &urls) {
+        let meant = post_address(&state.site(site)?.name, near);
+        problem.repair = Some(Repair::Set(meant.clone().into()));
+        problem.did_you_mean = Some(meant);
+    }
+    Ok(())
+}
+
+pub fn not_found(address: impl ToString) -> Problem {
+    Problem::new(Code::NotFound, format!("there is nothing at {}", address.to_string()), "Look it up with `find`.")
+}
+
+pub fn wrong_kind(address: &Address, kind: &str) -> Problem {
+    Problem::invalid(format!("{address} is not a {kind}"), format!("Give an address that starts with `{kind}:`."))
+}
+
+fn recode(mut problem: Problem, code: Code) -> Problem {
+    (problem.code, problem.status) = (code, code.status());
+    problem
+}

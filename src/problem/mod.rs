@@ -1,0 +1,244 @@
+//! Refusals, as RFC 9457 documents that say what to do next.
+
+mod suggest;
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::ops::{Deref, DerefMut};
+
+use annal_projections::ReadError;
+use serde::Serialize;
+use serde_json::value::{RawValue, to_raw_value};
+pub use suggest::nearest;
+
+use crate::Json;
+
+pub type Result<T, E = Problem> = std::result::Result<T, E>;
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Problem(Box<Document>);
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Document {
+    pub status: u16,
+    pub code: Code,
+    pub title: String,
+    pub fix: String,
+    /// The index of the op at fault.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub op: Option<usize>,
+    /// The argument at fault, as a JSON pointer.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub pointer: String,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub allowed: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub did_you_mean: Option<String>,
+    #[serde(flatten)]
+    pub details: BTreeMap<&'static str, Box<RawValue>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub errors: Vec<Problem>,
+    /// A change at `pointer` that may make the call work. It becomes the `example` if a rehearsal agrees.
+    #[serde(skip)]
+    pub repair: Option<Repair>,
+    /// A site and URL that name nothing. The search for a near one is left until the writer is free.
+    #[serde(skip)]
+    pub missing: Option<(annal_log_format::Id, String)>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Repair {
+    Rename(String),
+    Set(Json),
+    Remove,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Code {
+    InvalidArguments,
+    UnknownField,
+    UnknownType,
+    InvalidValue,
+    Unauthenticated,
+    Forbidden,
+    NotFound,
+    MethodNotAllowed,
+    Stale,
+    Conflict,
+    Occupied,
+    Referenced,
+    ConfirmMismatch,
+    IdempotencyMismatch,
+    CursorDiverged,
+    TooLarge,
+    ConfirmRequired,
+    ExpectRequired,
+    Internal,
+    Damaged,
+    Overloaded,
+    OutcomeUnknown,
+    StorageUnavailable,
+    StoreUnavailable,
+}
+
+impl Code {
+    pub fn status(self) -> u16 {
+        match self {
+            Self::InvalidArguments | Self::UnknownField | Self::UnknownType | Self::InvalidValue => 400,
+            Self::Unauthenticated => 401,
+            Self::Forbidden => 403,
+            Self::NotFound => 404,
+            Self::MethodNotAllowed => 405,
+            Self::Stale | Self::Conflict | Self::Occupied | Self::Referenced => 409,
+            Self::ConfirmMismatch | Self::IdempotencyMismatch | Self::CursorDiverged => 409,
+            Self::TooLarge => 413,
+            Self::ConfirmRequired | Self::ExpectRequired => 428,
+            Self::Internal | Self::Damaged => 500,
+            Self::Overloaded | Self::OutcomeUnknown | Self::StorageUnavailable | Self::StoreUnavailable => 503,
+        }
+    }
+}
+
+impl Problem {
+    pub fn new(code: Code, title: impl Into<String>, fix: impl Into<String>) -> Self {
+        Self(Box::new(Document {
+            status: code.status(),
+            code,
+            title: title.into(),
+            fix: fix.into(),
+            op: None,
+            pointer: String::new(),
+            allowed: Vec::new(),
+            did_you_mean: None,
+            details: BTreeMap::new(),
+            errors: Vec::new(),
+            repair: None,
+            missing: None,
+        }))
+    }
+
+    pub fn invalid(title: impl Into<String>, fix: impl Into<String>) -> Self {
+        Self::new(Code::InvalidArguments, title, fix)
+    }
+
+    /// Refuses `size` if it is past `limit`.
+    pub fn check_limit(what: &str, size: usize, limit: usize, unit: &str) -> Result<()> {
+        if size <= limit {
+            return Ok(());
+        }
+        let title = format!("{what} is past the limit of {limit} {unit}");
+        Err(Self::new(Code::TooLarge, title, "Send less, or split the work over several calls.").with("limit", limit))
+    }
+
+    /// The cause goes to the log, and not to the caller.
+    pub fn internal(cause: impl fmt::Display) -> Self {
+        tracing::error!(%cause, "internal error");
+        Self::new(Code::Internal, "Annal failed on this call", "Report it, with the server's log.")
+    }
+
+    /// One problem that stands for several: the first, with all of them as `errors`.
+    pub fn all(errors: Vec<Self>) -> Result<()> {
+        let Some(mut first) = errors.first().cloned() else { return Ok(()) };
+        first.errors = errors;
+        Err(first)
+    }
+
+    /// Says that the problem lies inside the member `name`. Callers add names from the inside out.
+    pub fn within(mut self, name: impl fmt::Display) -> Self {
+        let name = excerpt(&name.to_string(), 256).replace('~', "~0").replace('/', "~1");
+        self.pointer = format!("/{name}{}", self.pointer);
+        self
+    }
+
+    pub fn in_op(self, index: usize) -> Self {
+        let mut problem = self.within(index).within("ops");
+        problem.op = Some(index);
+        problem
+    }
+
+    pub fn with(mut self, name: &'static str, detail: impl Serialize) -> Self {
+        self.details.extend(to_raw_value(&detail).map(|detail| (name, detail)));
+        self
+    }
+
+    pub fn repaired_by(mut self, repair: Repair) -> Self {
+        self.repair = Some(repair);
+        self
+    }
+
+    /// For a value that is not one of `allowed`.
+    pub fn choose_from(mut self, given: &str, allowed: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.allowed = allowed.into_iter().map(Into::into).collect();
+        self.did_you_mean = nearest(given, &self.allowed).cloned();
+        self.repair = self.did_you_mean.clone().map(|meant| Repair::Set(meant.into()));
+        self
+    }
+
+    /// For a member whose name is not one of `allowed`.
+    pub fn rename_from(self, given: &str, allowed: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        let problem = self.choose_from(given, allowed);
+        let repair = problem.did_you_mean.clone().map_or(Repair::Remove, Repair::Rename);
+        problem.repaired_by(repair)
+    }
+
+    pub fn to_json(&self) -> String {
+        crate::to_json(self)
+    }
+}
+
+/// A caller's text inside a message: short, on one line, and in quotes.
+pub fn quote(text: &str) -> String {
+    format!("{:?}", excerpt(text, 120))
+}
+
+/// The start of a text, with a mark if there is more.
+pub fn excerpt(text: &str, bytes: usize) -> String {
+    let start = &text[..text.floor_char_boundary(bytes)];
+    if start.len() < text.len() { format!("{start}…") } else { text.to_owned() }
+}
+
+impl Deref for Problem {
+    type Target = Document;
+
+    fn deref(&self) -> &Document {
+        &self.0
+    }
+}
+
+impl DerefMut for Problem {
+    fn deref_mut(&mut self) -> &mut Document {
+        &mut self.0
+    }
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.title)
+    }
+}
+
+impl std::error::Error for Problem {}
+
+impl From<ReadError> for Problem {
+    fn from(error: ReadError) -> Self {
+        let title = error.to_string();
+        match error {
+            ReadError::Storage(_) => {
+                let fix = "Check the data folder's disk for space and errors, then try again.";
+                Self::new(Code::StorageUnavailable, title, fix)
+            }
+            ReadError::Damaged(position, _) | ReadError::Inconsistent(position, _) => {
+                let fix = "Run `annal log verify`. If it fails, restore the store from a backup.";
+                Self::new(Code::Damaged, title, fix).with("position", position)
+            }
+        }
+    }
+}
+
+impl From<std::io::Error> for Problem {
+    fn from(error: std::io::Error) -> Self {
+        ReadError::storage(error).into()
+    }
+}

@@ -1,0 +1,66 @@
+//! Files, and redb databases in them that stay readable when their disk fails.
+
+mod disk;
+mod shield;
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+
+use annal_projections::{ReadError, Result};
+pub use disk::{Disk, Folder, Mode};
+use redb::{Database, ReadTransaction, ReadableDatabase, WriteTransaction};
+use shield::{Handle, Shield};
+
+/// One redb file. After a failed write it takes no more, and goes on serving reads.
+pub struct Db {
+    database: Database,
+    shield: Arc<Shield>,
+}
+
+impl Db {
+    pub fn open(disk: &dyn Disk, name: &str, mode: Mode, cache_bytes: usize) -> Result<Self> {
+        let shield = Arc::new(Shield::new(disk.open(name, mode).map_err(ReadError::storage)?, mode)?);
+        let open =
+            || Ok(Database::builder().set_cache_size(cache_bytes).create_with_backend(Handle(shield.clone()))?);
+        let database = guarded(open)?;
+        shield.check()?;
+        Ok(Self { database, shield })
+    }
+
+    pub fn read<T>(&self, read: impl FnOnce(ReadTransaction) -> Result<T, redb::Error>) -> Result<T> {
+        guarded(|| read(self.database.begin_read()?))
+    }
+
+    /// Success means that the change is synced. After a failure it may be on disk, or not.
+    pub fn write(&self, write: impl FnOnce(&mut WriteTransaction) -> Result<(), redb::Error>) -> Result<()> {
+        self.shield.check()?;
+        guarded(|| {
+            let mut transaction = self.database.begin_write()?;
+            write(&mut transaction)?;
+            Ok(transaction.commit()?)
+        })?;
+        self.shield.check()
+    }
+
+    /// Whether every page matches its checksum. It reads the whole file.
+    pub fn is_intact(&mut self) -> bool {
+        guarded(|| Ok(self.database.check_integrity()?)).unwrap_or(false)
+    }
+
+    pub fn file_bytes(&self) -> u64 {
+        self.shield.length()
+    }
+
+    /// Never touches the file again, so that another handle may, whoever still holds this one.
+    pub fn detach(&self) {
+        self.shield.detach("the file is closed");
+    }
+}
+
+/// redb trusts its pages, and panics on some damaged ones.
+pub fn guarded<T>(work: impl FnOnce() -> Result<T, redb::Error>) -> Result<T> {
+    match catch_unwind(AssertUnwindSafe(work)) {
+        Ok(result) => result.map_err(ReadError::storage),
+        Err(_) => Err(ReadError::storage("a file has a damaged page")),
+    }
+}

@@ -1,0 +1,178 @@
+//! An open store: snapshots for any number of readers, and a queue to its one writer.
+
+mod engine;
+mod fold;
+mod metrics;
+mod mutable;
+mod transaction;
+mod views;
+mod writer;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::mpsc::{SyncSender, TrySendError, sync_channel};
+use std::thread::{self, JoinHandle};
+
+use annal_log_format::{Actor, Head, Position};
+use annal_projections::State;
+use arc_swap::ArcSwap;
+pub use engine::{Engine, Parts, Saving, check_not_shortened};
+pub use fold::{Folded, fold};
+pub use metrics::Metrics;
+pub use mutable::Mutable;
+use parking_lot::Mutex;
+use tokio::sync::{oneshot, watch};
+use tokio_util::sync::CancellationToken;
+pub use transaction::Transaction;
+pub use views::Views;
+use writer::{Job, Writer};
+
+use crate::log::{Log, Segments};
+use crate::problem::{Code, Problem, Result};
+use crate::search::Search;
+use crate::storage::{Folder, Mode};
+use crate::time::Clock;
+
+pub const LOG_FOLDER: &str = "log";
+pub const VIEWS_FOLDER: &str = "views";
+
+/// Batches that may wait for the writer. One more is refused as `overloaded`.
+const QUEUED_BATCHES: usize = 2048;
+
+/// The caller must hold the data folder's lock for as long as this is open.
+pub struct Store {
+    pub data: PathBuf,
+    pub log: Arc<dyn Log>,
+    pub clock: Arc<dyn Clock>,
+    pub search: Arc<Search>,
+    pub mutable: Mutable,
+    /// Held by an erasure, and by whatever reads the whole log and must not see half of one.
+    pub maintenance: Mutex<()>,
+    /// Cancelled when the process starts to stop, which ends waits and streams.
+    pub closing: CancellationToken,
+    shared: Arc<Shared>,
+    jobs: SyncSender<Job>,
+    writer: Mutex<Option<JoinHandle<Result<()>>>>,
+}
+
+/// What the writer tells everyone else.
+pub struct Shared {
+    state: ArcSwap<State>,
+    head: watch::Sender<Position>,
+    metrics: Metrics,
+}
+
+impl Store {
+    /// Creates the store if the folder has none.
+    pub fn open(data: &Path, clock: Arc<dyn Clock>) -> Result<Arc<Self>> {
+        let log = Arc::new(Segments::open(Arc::new(Folder::create(&data.join(LOG_FOLDER))?), Mode::Write)?);
+        let views = Arc::new(Folder::create(&data.join(VIEWS_FOLDER))?);
+        let search = Arc::new(Search::new(views.0.join("search")));
+        let purged = search.clone();
+        let purge = Box::new(move || purged.purge());
+        let engine =
+            Engine::open(Parts { log: log.clone(), views, clock: clock.clone(), seed: crate::random()?, purge })?;
+        let state = engine.state();
+        let head = watch::Sender::new(state.position());
+        let shared = Arc::new(Shared { state: ArcSwap::from_pointee(state), head, metrics: Metrics::default() });
+        let (jobs, queue) = sync_channel(QUEUED_BATCHES);
+        let writer = Writer::new(engine, shared.clone());
+        let writer = thread::Builder::new().name("writer".into()).spawn(move || writer.run(&queue))?;
+        Ok(Arc::new(Self {
+            data: data.to_owned(),
+            log,
+            clock,
+            search,
+            mutable: Mutable::new(data.to_owned()),
+            maintenance: Mutex::default(),
+            closing: CancellationToken::new(),
+            shared,
+            jobs,
+            writer: Some(writer).into(),
+        }))
+    }
+
+    /// The store as of its last synced commit.
+    pub fn state(&self) -> Arc<State> {
+        self.shared.state.load_full()
+    }
+
+    pub fn metrics(&self) -> &Metrics {
+        &self.shared.metrics
+    }
+
+    /// Returns once the log has grown past `position`.
+    pub async fn passed(&self, position: Position) {
+        // The sender lives as long as `self`.
+        let _ = self.shared.head.subscribe().wait_for(|head| *head > position).await;
+    }
+
+    /// Runs `decide` on the writer, and returns once all that it saw and did is synced.
+    pub async fn commit<T: Send + 'static>(
+        &self,
+        actor: Actor,
+        decide: impl FnOnce(&mut Transaction) -> Result<T> + Send + 'static,
+    ) -> Result<(T, Head)> {
+        let (reply, replied) = oneshot::channel();
+        self.submit(Job::Decide(Box::new(|engine| {
+            let decided = engine.decide(actor, decide);
+            Box::new(|synced| drop(reply.send(synced.and(decided))))
+        })))?;
+        replied.await.map_err(|_| stopping())?
+    }
+
+    /// Commits an erasure and carries it out. `decide` gives the events that it names. Writes wait meanwhile.
+    pub fn erase<T: Send + 'static>(
+        &self,
+        actor: Actor,
+        decide: impl FnOnce(&mut Transaction) -> Result<(T, Vec<Position>)> + Send + 'static,
+    ) -> Result<T> {
+        let _alone = self.maintenance.lock();
+        let (reply, replied) = oneshot::channel();
+        self.submit(Job::Alone(Box::new(|engine, shared| {
+            let erased = engine.decide(actor, decide).and_then(|((value, positions), _)| {
+                engine.sync()?;
+                shared.publish(engine.state());
+                engine.erase(positions).map(|()| value)
+            });
+            shared.publish(engine.state());
+            drop(reply.send(erased));
+        })))?;
+        replied.blocking_recv().map_err(|_| stopping())?
+    }
+
+    /// Finishes what is queued, writes a checkpoint, and lets go of every file.
+    pub fn close(&self) -> Result<()> {
+        self.closing.cancel();
+        let Some(writer) = self.writer.lock().take() else { return Ok(()) };
+        // A send fails only if the writer has ended, which the join reports.
+        let _ = self.jobs.send(Job::Stop);
+        let closed = writer.join().map_err(|_| Problem::internal("the writer panicked"));
+        self.search.close();
+        self.mutable.close();
+        closed?
+    }
+
+    fn submit(&self, job: Job) -> Result<()> {
+        self.jobs.try_send(job).map_err(|error| match error {
+            TrySendError::Full(_) => overloaded("too many batches are waiting"),
+            TrySendError::Disconnected(_) => stopping(),
+        })
+    }
+}
+
+impl Shared {
+    fn publish(&self, state: State) {
+        let position = state.position();
+        self.state.store(Arc::new(state));
+        self.head.send_replace(position);
+    }
+}
+
+pub fn overloaded(title: &str) -> Problem {
+    Problem::new(Code::Overloaded, title, "Nothing was written. Try again in a second.")
+}
+
+pub fn stopping() -> Problem {
+    Problem::new(Code::StoreUnavailable, "the store is closing", "Nothing was written. Try again.")
+}

@@ -1,0 +1,1 @@
+//! Keys, webhooks, verification, erasure and backups.

@@ -1,0 +1,1 @@
+//! Ops, operations and the feed.

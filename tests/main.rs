@@ -1,0 +1,9 @@
+//! Black-box tests of the real binary. They are one test binary, so that they link once.
+#![allow(clippy::unwrap_used)]
+
+mod admin;
+mod content;
+mod files;
+mod search;
+mod support;
+mod surfaces;

@@ -1,0 +1,1 @@
+//! Starts the binary and talks to it.

@@ -1,0 +1,1 @@
+//! REST, MCP, the CLI, and processes that share a store.
