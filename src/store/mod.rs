@@ -113,12 +113,16 @@ impl Store {
         actor: Actor,
         decide: impl FnOnce(&mut Transaction) -> Result<T> + Send + 'static,
     ) -> Result<(T, Head)> {
-        let (reply, replied) = oneshot::channel();
-        self.submit(Job::Decide(Box::new(|engine| {
-            let decided = engine.decide(actor, decide);
-            Box::new(|synced| drop(reply.send(synced.and(decided))))
-        })))?;
-        replied.await.map_err(|_| stopping())?
+        self.enqueue(actor, decide)?.await.map_err(|_| stopping())?
+    }
+
+    /// As [`Self::commit`], for a thread that may block.
+    pub fn blocking_commit<T: Send + 'static>(
+        &self,
+        actor: Actor,
+        decide: impl FnOnce(&mut Transaction) -> Result<T> + Send + 'static,
+    ) -> Result<(T, Head)> {
+        self.enqueue(actor, decide)?.blocking_recv().map_err(|_| stopping())?
     }
 
     /// Commits an erasure and carries it out. `decide` gives the events that it names. Writes wait meanwhile.
@@ -151,6 +155,19 @@ impl Store {
         self.search.close();
         self.mutable.close();
         closed?
+    }
+
+    fn enqueue<T: Send + 'static>(
+        &self,
+        actor: Actor,
+        decide: impl FnOnce(&mut Transaction) -> Result<T> + Send + 'static,
+    ) -> Result<oneshot::Receiver<Result<(T, Head)>>> {
+        let (reply, replied) = oneshot::channel();
+        self.submit(Job::Decide(Box::new(|engine| {
+            let decided = engine.decide(actor, decide);
+            Box::new(|synced| drop(reply.send(synced.and(decided))))
+        })))?;
+        Ok(replied)
     }
 
     fn submit(&self, job: Job) -> Result<()> {
