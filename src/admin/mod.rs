@@ -1,1 +1,51 @@
 //! Administration, which only an owner reaches.
+
+pub mod keys;
+
+use std::sync::Arc;
+
+use annal_log_format::facts::Role;
+use serde::{Deserialize, Serialize};
+
+use crate::access::Caller;
+use crate::names::Name;
+use crate::problem::{Code, Problem, Result};
+use crate::store::Store;
+use crate::to_json;
+
+/// What the process that holds the store does for an owner. Paths are absolute.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
+pub enum Command {
+    KeyCreate { name: Name, may_publish: bool },
+    KeyList,
+    KeyRevoke { name: Name },
+}
+
+/// How far a long command has come.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Progress {
+    pub done: u64,
+    pub total: u64,
+}
+
+/// Blocks until the command is done, and gives its reply as JSON.
+pub fn run(store: &Arc<Store>, caller: &Caller, command: Command, _progress: &dyn Fn(Progress)) -> Result<String> {
+    check_owner(caller)?;
+    let actor = caller.actor.clone();
+    Ok(match command {
+        Command::KeyCreate { name, may_publish } => {
+            to_json(&store.blocking_commit(actor, keys::creation(name, may_publish)?)?.0)
+        }
+        Command::KeyList => to_json(&keys::list(&store.state())?),
+        Command::KeyRevoke { name } => to_json(&store.blocking_commit(actor, move |it| keys::revoke(it, &name))?.0),
+    })
+}
+
+fn check_owner(caller: &Caller) -> Result<()> {
+    if caller.role == Role::Owner && !caller.is_agent() {
+        return Ok(());
+    }
+    let fix = "Run the command on the machine that has the data folder, without --url and --key.";
+    Err(Problem::new(Code::Forbidden, "only the owner may administer the store", fix))
+}
