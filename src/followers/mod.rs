@@ -1,5 +1,6 @@
 //! Work that follows the log by cursor. One loop drives each kind.
 
+pub mod search;
 pub mod webhook;
 
 use std::sync::Arc;
