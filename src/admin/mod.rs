@@ -1,14 +1,27 @@
 //! Administration, which only an owner reaches.
 
+pub mod backup;
+mod copy;
+pub mod erase;
+pub mod export;
+mod incoming;
 pub mod keys;
+mod meter;
+pub mod replay;
+pub mod verify;
+mod walk;
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use annal_log_format::facts::Role;
+use annal_log_format::{Hash, Head};
+use meter::Meter;
+pub use meter::Progress;
 use serde::{Deserialize, Serialize};
 
 use crate::access::Caller;
-use crate::names::Name;
+use crate::names::{Address, Name, Point};
 use crate::problem::{Code, Problem, Result};
 use crate::store::Store;
 use crate::to_json;
@@ -20,17 +33,15 @@ pub enum Command {
     KeyCreate { name: Name, may_publish: bool },
     KeyList,
     KeyRevoke { name: Name },
-}
-
-/// How far a long command has come.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct Progress {
-    pub done: u64,
-    pub total: u64,
+    Verify { extends: Option<Hash> },
+    Replay { to: Option<Point> },
+    ExportPage { after: Head },
+    Erase { address: Address, confirmed: bool },
+    Backup { folder: PathBuf },
 }
 
 /// Blocks until the command is done, and gives its reply as JSON.
-pub fn run(store: &Arc<Store>, caller: &Caller, command: Command, _progress: &dyn Fn(Progress)) -> Result<String> {
+pub fn run(store: &Arc<Store>, caller: &Caller, command: Command, progress: &dyn Fn(Progress)) -> Result<String> {
     check_owner(caller)?;
     let actor = caller.actor.clone();
     Ok(match command {
@@ -39,6 +50,11 @@ pub fn run(store: &Arc<Store>, caller: &Caller, command: Command, _progress: &dy
         }
         Command::KeyList => to_json(&keys::list(&store.state())?),
         Command::KeyRevoke { name } => to_json(&store.blocking_commit(actor, move |it| keys::revoke(it, &name))?.0),
+        Command::Verify { extends } => to_json(&verify::live(store, extends, progress)?),
+        Command::Replay { to } => to_json(&replay::replay(store, caller.id(), to, progress)?),
+        Command::ExportPage { after } => to_json(&export::page(store, after)?),
+        Command::Erase { address, confirmed } => to_json(&erase::erase(store, actor, address, confirmed)?),
+        Command::Backup { folder } => to_json(&backup::back_up(store, folder, progress)?),
     })
 }
 

@@ -20,6 +20,9 @@ pub trait Log: Records {
     /// Removes the bodies of these events from every file. It can be repeated after a failure.
     fn erase(&self, positions: &BTreeSet<Position>) -> Result<()>;
 
+    /// Checks the storage around the records, as far as that can be done while it is in use.
+    fn check_files(&self) -> Result<()>;
+
     /// Writes nothing more, and leaves the log quick to open. Reads go on.
     fn close(&self);
 }

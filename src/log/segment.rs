@@ -2,7 +2,7 @@
 
 use std::ops::Bound;
 
-use annal_log_format::{Position, Record};
+use annal_log_format::{FormatError, Position, Record};
 use annal_projections::{ReadError, Result};
 use redb::{ReadableTable, TableDefinition};
 
@@ -33,6 +33,12 @@ impl Segment {
     pub fn open(disk: &dyn Disk, first: Position, mode: Mode) -> Result<Self> {
         let named = |error| ReadError::storage(format!("log file {}: {error}", file_name(first)));
         Db::open(disk, &file_name(first), mode, CACHE_BYTES).map(Self).map_err(named)
+    }
+
+    /// A damaged key or branch can misdirect reads while every record is sound.
+    pub fn check(disk: &dyn Disk, first: Position) -> Result<()> {
+        let fault = || FormatError::Malformed(format!("a page of {} does not match its checksum", file_name(first)));
+        Self::open(disk, first, Mode::Read)?.0.is_intact().then_some(()).ok_or_else(|| (first, fault()).into())
     }
 
     /// Builds a segment under another name, so that the log never has half of one.

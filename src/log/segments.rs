@@ -205,6 +205,14 @@ impl Log for Segments {
         Ok(())
     }
 
+    fn check_files(&self) -> Result<()> {
+        let sealed = {
+            let files = self.files.read();
+            files.firsts[..files.firsts.len() - usize::from(files.tail.is_some())].to_vec()
+        };
+        sealed.into_iter().try_for_each(|first| Segment::check(&*self.disk, first))
+    }
+
     fn close(&self) {
         *self.appender.lock() = None;
         self.files.write().tail = None;

@@ -211,8 +211,9 @@ fn catch_up(parts: &Parts, views: &mut Views, mut erasing: BTreeSet<Position>) -
     let head = parts.log.head()?.position;
     loop {
         if !erasing.is_empty() {
-            parts.log.erase(&erasing)?;
+            // Once the log's bodies are gone, a start after a crash may see no sign that anything is left to do.
             (parts.purge)()?;
+            parts.log.erase(&erasing)?;
             views.close();
             *views = Views::empty(parts.views.clone())?;
         }

@@ -18,12 +18,17 @@ const CACHE_BYTES: usize = 1 << 20;
 /// Most commands never need it, so it opens on first use.
 pub struct Mutable {
     folder: Folder,
+    mode: Mode,
     db: Mutex<Option<Db>>,
 }
 
 impl Mutable {
     pub fn new(data: PathBuf) -> Self {
-        Self { folder: Folder(data), db: None.into() }
+        Self { folder: Folder(data), mode: Mode::Write, db: None.into() }
+    }
+
+    pub fn read_only(data: PathBuf) -> Self {
+        Self { mode: Mode::Read, ..Self::new(data) }
     }
 
     pub fn get<T: DeserializeOwned>(&self, key: &str) -> Result<Option<T>> {
@@ -79,7 +84,7 @@ impl Mutable {
     /// After a failure, the next use opens the file afresh.
     fn with_db<T>(&self, work: impl FnOnce(&Db) -> Result<T>) -> Result<T> {
         let mut slot = self.db.lock();
-        let db = slot.take().map_or_else(|| Db::open(&self.folder, FILE, Mode::Write, CACHE_BYTES), Ok)?;
+        let db = slot.take().map_or_else(|| Db::open(&self.folder, FILE, self.mode, CACHE_BYTES), Ok)?;
         let result = work(&db)?;
         *slot = Some(db);
         Ok(result)

@@ -1,0 +1,50 @@
+//! Builds a store beside an empty one, and puts it in that one's place only when it is whole and sound.
+
+use std::fs::{self, File};
+use std::path::Path;
+use std::sync::Arc;
+
+use annal_log_format::Position;
+
+use super::verify::{Checked, read_only_log, views_head};
+use crate::log::{Log, Segments};
+use crate::problem::{Code, Problem, Result};
+use crate::storage::Mode;
+use crate::store::{Engine, LOG_FOLDER, Mutable, Parts, Scratch, VIEWS_FOLDER, remove_tree};
+use crate::time::SystemClock;
+
+/// The caller holds the data folder's lock. `fill` appends at least one commit.
+pub fn receive(data: &Path, mutable: Option<&Mutable>, fill: impl FnOnce(&dyn Log) -> Result<()>) -> Result<Checked> {
+    check_empty(data)?;
+    let scratch = Scratch::incoming(data)?;
+    let (log_folder, views) = (Arc::new(scratch.folder(LOG_FOLDER)?), Arc::new(scratch.folder(VIEWS_FOLDER)?));
+    let log = Arc::new(Segments::open(log_folder.clone(), Mode::Write)?);
+    fill(&*log)?;
+    let head = log.head()?;
+    // A start checks the chain, folds it, and finishes any erasure that the source had not.
+    let (clock, seed, purge) = (Arc::new(SystemClock), crate::random()?, Box::new(|| Ok(())));
+    Engine::open(Parts { log, views: views.clone(), clock, seed, purge })?.close()?;
+
+    remove_tree(&data.join(VIEWS_FOLDER))?;
+    remove_tree(&data.join(LOG_FOLDER))?;
+    if let Some(mutable) = mutable {
+        mutable.copy_to(&Mutable::new(data.to_owned()))?;
+    }
+    // The log goes first: views without their log would stop the next start.
+    for (built, name) in [(log_folder, LOG_FOLDER), (views, VIEWS_FOLDER)] {
+        fs::rename(&built.0, data.join(name))?;
+        File::open(data)?.sync_all()?;
+    }
+    Ok(head.into())
+}
+
+/// A store that has only been created counts as empty.
+fn check_empty(data: &Path) -> Result<()> {
+    let is_unused = |position| position <= Position::FIRST;
+    let log_is_unused = || read_only_log(data).is_ok_and(|log| log.head().is_ok_and(|head| is_unused(head.position)));
+    if is_unused(views_head(data).position) && (!data.join(LOG_FOLDER).exists() || log_is_unused()) {
+        return Ok(());
+    }
+    let title = format!("{} already holds a store that has been written to", data.display());
+    Err(Problem::new(Code::Occupied, title, "Name a new folder with --data."))
+}
