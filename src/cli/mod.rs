@@ -1,1 +1,92 @@
-//! The command line.
+//! The command line. A command is one file, and one line in `commands!`.
+
+mod blame;
+mod call;
+mod diff;
+mod flags;
+mod follow;
+mod global;
+mod input;
+mod mcp;
+mod operation;
+mod print;
+mod progress;
+mod rows;
+mod schedule;
+mod serve;
+mod signal;
+
+use std::process::ExitCode;
+
+use clap::{ArgMatches, Args, FromArgMatches, Subcommand};
+use global::Global;
+
+use crate::operations;
+use crate::problem::Result;
+
+/// A command that ends by itself needs few threads, and each one takes time to start.
+const BRIEF_WORKERS: usize = 2;
+
+/// Each type has `async fn run(self, &Global) -> Result<ExitCode>`, and its doc comment is its help.
+macro_rules! commands {
+    ($($name:ident($arguments:ty),)*) => {
+        #[derive(Subcommand)]
+        enum Command {
+            $($name($arguments),)*
+        }
+
+        impl Command {
+            async fn run(self, global: &Global) -> Result<ExitCode> {
+                match self {
+                    $(Self::$name(command) => command.run(global).await,)*
+                }
+            }
+        }
+    };
+}
+
+commands! {
+    Serve(serve::Serve),
+    Mcp(mcp::Mcp),
+    Call(call::Call),
+    Diff(diff::Diff),
+    Blame(blame::Blame),
+    Schedule(schedule::Schedule),
+}
+
+/// Every command and flag.
+pub fn definition() -> clap::Command {
+    let annal = Global::augment_args(clap::Command::new("annal"));
+    Command::augment_subcommands(annal.subcommands(operations::ALL.iter().map(operation::command)))
+        .about(env!("CARGO_PKG_DESCRIPTION"))
+        .version(env!("CARGO_PKG_VERSION"))
+        .subcommand_required(true)
+        .arg_required_else_help(true)
+}
+
+pub fn run() -> ExitCode {
+    let matches = definition().get_matches();
+    let global = Global::read(&matches).unwrap_or_else(|error| error.format(&mut definition()).exit());
+    execute(&global, &matches).unwrap_or_else(|problem| {
+        // The standard output of `mcp` belongs to the protocol.
+        print::problem(&problem, global.json && matches.subcommand_name() != Some("mcp"));
+        ExitCode::FAILURE
+    })
+}
+
+fn execute(global: &Global, matches: &ArgMatches) -> Result<ExitCode> {
+    let mut runtime = tokio::runtime::Builder::new_multi_thread();
+    if !matches!(matches.subcommand_name(), Some("serve" | "mcp")) {
+        runtime.worker_threads(BRIEF_WORKERS);
+    }
+    let runtime = runtime.enable_all().build()?;
+    let outcome = runtime.block_on(async {
+        match matches.subcommand().and_then(|(name, flags)| Some((operations::named(name).ok()?, flags))) {
+            Some((operation, flags)) => operation::run(global, operation, flags).await,
+            None => Command::from_arg_matches(matches).unwrap_or_else(|error| error.exit()).run(global).await,
+        }
+    });
+    // The store is closed by now, and a read of standard input would never end.
+    runtime.shutdown_background();
+    outcome
+}

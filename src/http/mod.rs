@@ -1,1 +1,96 @@
-//! REST, delivery and the MCP endpoint, over HTTP.
+//! HTTP: the routes of an open store, and the connections that carry them.
+//!
+//! [`Api`] believes the [`CALLER`] header. Only the local socket and this process reach it directly: requests from
+//! the network come through a [`Gate`], which removes that header.
+
+mod agent;
+mod body;
+mod connection;
+mod gate;
+mod identity;
+pub mod local;
+mod mcp;
+mod reply;
+mod tcp;
+
+use std::sync::Arc;
+
+use axum::Router;
+use axum::extract::{Request, State};
+use axum::http::{HeaderMap, HeaderName, Method};
+use axum::response::{IntoResponse, Response};
+use axum::routing::{get, post};
+pub use connection::{accept, serve_once};
+pub use gate::Gate;
+pub use reply::EVENT_STREAM;
+pub use tcp::serve_tcp;
+use tokio_util::task::TaskTracker;
+use tower::ServiceExt;
+
+use crate::mcp::catch_panic;
+use crate::problem::{Code, Problem, Result};
+use crate::store::Store;
+
+pub const AGENT_PATH: &str = "/api/v2/agent";
+
+/// A local process's `Caller`, as JSON.
+pub const CALLER: HeaderName = HeaderName::from_static("annal-caller");
+pub const KEY: HeaderName = HeaderName::from_static("key");
+pub const SESSION: HeaderName = HeaderName::from_static("mcp-session-id");
+
+/// Every route of one store.
+#[derive(Clone)]
+pub struct Api {
+    router: Router,
+    app: Arc<App>,
+}
+
+struct App {
+    store: Arc<Store>,
+    bodies: body::Budget,
+    /// Work that goes on if its caller leaves, and must end before the store closes.
+    tasks: TaskTracker,
+}
+
+impl Api {
+    pub fn new(store: Arc<Store>, tasks: TaskTracker) -> Self {
+        let app = Arc::new(App { store, bodies: body::Budget::default(), tasks });
+        let router = Router::new()
+            .route("/healthz", get(async || reply::text("ok\n".into())))
+            .route("/metrics", get(metrics))
+            .route(&format!("{AGENT_PATH}/tools"), get(agent::tools))
+            .route(&format!("{AGENT_PATH}/{{operation}}"), get(agent::get).post(agent::post))
+            .route("/mcp", post(mcp::post))
+            .route("/mcp/", post(mcp::post))
+            .route("/mcp/{key}", post(mcp::post))
+            .route(local::ADMIN_PATH, post(local::admin))
+            .route(local::PREPARE_PATH, post(local::prepare))
+            .method_not_allowed_fallback(wrong_method)
+            .fallback(no_route);
+        Self { router: router.with_state(app.clone()), app }
+    }
+
+    pub async fn answer(&self, request: Request) -> Response {
+        let routed = async { Ok(self.router.clone().oneshot(request).await) };
+        let response = catch_panic(routed).await.into_response();
+        self.app.store.metrics().answered(response.status().as_u16());
+        response
+    }
+}
+
+async fn metrics(State(app): State<Arc<App>>, headers: HeaderMap) -> Result<Response> {
+    identity::required(&app.store, &headers)?;
+    Ok(reply::text(app.store.metrics().render(app.store.state().position())))
+}
+
+async fn wrong_method(method: Method) -> Problem {
+    let fix = "Use a method that the `Allow` header lists.";
+    Problem::new(Code::MethodNotAllowed, format!("this path does not take {method}"), fix)
+}
+
+// The path is not repeated, as it may hold a key.
+async fn no_route() -> Problem {
+    let fix = "Use /mcp, /api/v2/agent/<operation> or /api/v2/cda/<site>/<url>. GET /api/v2/agent/tools lists the \
+               operations.";
+    Problem::new(Code::NotFound, "nothing is served at this path", fix)
+}

@@ -1,1 +1,128 @@
-//! Starts the binary and talks to it.
+//! Runs the real binary on a temporary store.
+
+mod server;
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+pub use server::{Client, Process, Reply, Server};
+use tempfile::TempDir;
+
+/// Only a test that is failing waits this long.
+pub const PATIENCE: Duration = Duration::from_secs(60);
+
+/// A place for a store. The first command that writes creates it.
+pub struct Annal {
+    pub data: PathBuf,
+    folder: TempDir,
+}
+
+/// A command that has ended.
+#[derive(Debug)]
+pub struct Ran {
+    pub code: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Annal {
+    pub fn new() -> Self {
+        let folder = TempDir::new().unwrap();
+        Self { data: folder.path().join("data"), folder }
+    }
+
+    /// The commands' working folder, where a test may keep files of its own.
+    pub fn folder(&self) -> &Path {
+        self.folder.path()
+    }
+
+    pub fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_annal"));
+        command.env_clear().env("ANNAL_DATA", &self.data).current_dir(self.folder()).args(arguments);
+        command
+    }
+
+    pub fn run(&self, arguments: &[&str]) -> Ran {
+        self.run_with_input(arguments, b"")
+    }
+
+    pub fn run_with_input(&self, arguments: &[&str], input: &[u8]) -> Ran {
+        let mut command = self.command(arguments);
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut stdin = child.stdin.take().unwrap();
+        let output = std::thread::scope(|scope| {
+            // A command that refuses may stop reading.
+            scope.spawn(move || stdin.write_all(input));
+            child.wait_with_output().unwrap()
+        });
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Ran { code: output.status.code().unwrap(), stdout: text(output.stdout), stderr: text(output.stderr) }
+    }
+
+    /// The `--json` result of a command that must succeed.
+    #[track_caller]
+    pub fn json(&self, arguments: &[&str]) -> Value {
+        self.run(&[arguments, &["--json"]].concat()).ok()
+    }
+
+    /// The `--json` problem of a command that must be refused.
+    #[track_caller]
+    pub fn refused(&self, arguments: &[&str]) -> Value {
+        self.run(&[arguments, &["--json"]].concat()).problem()
+    }
+
+    /// The result of an operation that the owner calls, and that must succeed.
+    #[track_caller]
+    pub fn call(&self, operation: &str, arguments: Value) -> Value {
+        self.try_call(operation, arguments).ok()
+    }
+
+    pub fn try_call(&self, operation: &str, arguments: Value) -> Ran {
+        self.run_with_input(&["call", operation, "-", "--json"], arguments.to_string().as_bytes())
+    }
+
+    /// Creates a key, and gives its secret.
+    pub fn key(&self, name: &str, flags: &[&str]) -> String {
+        self.json(&[&["key", "create", name], flags].concat())["key"].as_str().unwrap().to_owned()
+    }
+
+    /// Returns once the server is ready, on a port of its own.
+    pub fn serve(&self, flags: &[&str]) -> Server {
+        Server::start(self.command(&[&["serve", "--port", "0", "--json"], flags].concat()))
+    }
+}
+
+impl Ran {
+    #[track_caller]
+    pub fn ok(&self) -> Value {
+        assert_eq!(self.code, 0, "{self:?}");
+        parse(&self.stdout)
+    }
+
+    #[track_caller]
+    pub fn problem(&self) -> Value {
+        assert_eq!(self.code, 1, "{self:?}");
+        parse(&self.stdout)
+    }
+}
+
+/// Polls until `found` gives something.
+#[track_caller]
+pub fn eventually<T>(mut found: impl FnMut() -> Option<T>) -> T {
+    let start = Instant::now();
+    loop {
+        if let Some(found) = found() {
+            return found;
+        }
+        assert!(start.elapsed() < PATIENCE, "it never happened");
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
+
+#[track_caller]
+pub fn parse(text: &str) -> Value {
+    serde_json::from_str(text).unwrap_or_else(|error| panic!("{error} in {text:?}"))
+}

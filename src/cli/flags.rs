@@ -1,0 +1,123 @@
+//! An operation's arguments as flags, from its JSON schema.
+
+use clap::{Arg, ArgAction, ArgMatches};
+
+use super::input;
+use crate::operations::Definition;
+use crate::problem::{Problem, Result};
+use crate::{Json, Object, arguments};
+
+/// `--json` chooses the format.
+const OMITTED: &str = "responseFormat";
+/// Their values may begin with a hyphen, as in `--sort -date`.
+const HYPHENATED: [&str; 2] = ["sort", "match"];
+
+#[derive(Clone, Copy, PartialEq)]
+enum Shape {
+    Switch,
+    /// Text, a number or a JSON object. The operation reads each from its text.
+    Single,
+    List,
+    /// A list of objects, as JSON.
+    Document,
+}
+
+struct Parameter {
+    name: String,
+    schema: Json,
+    shape: Shape,
+    is_main: bool,
+    is_required: bool,
+}
+
+pub fn of(operation: &Definition) -> impl Iterator<Item = Arg> {
+    parameters(operation).into_iter().map(|parameter| parameter.flag())
+}
+
+pub fn arguments(operation: &Definition, matches: &ArgMatches) -> Result<Object> {
+    let (mut from_document, mut from_flags) = (Object::new(), Object::new());
+    for Parameter { name, shape, is_main, .. } in parameters(operation) {
+        if shape == Shape::Switch {
+            from_flags.extend(matches.get_flag(&name).then(|| (name, true.into())));
+            continue;
+        }
+        let given: Vec<&str> = matches.get_many(&name).into_iter().flatten().map(String::as_str).collect();
+        let value = match (shape, &given[..]) {
+            (_, []) => continue,
+            (Shape::Document, [source]) => {
+                from_document = document(&name, source)?;
+                continue;
+            }
+            (Shape::List, ["-"]) if is_main => input::stdin()?.lines().filter(|line| !line.is_empty()).collect(),
+            (_, ["-"]) if is_main => input::stdin()?.trim_end().into(),
+            (_, [single]) => (*single).into(),
+            _ => given.into(),
+        };
+        from_flags.insert(name, value);
+    }
+    from_document.extend(from_flags);
+    Ok(from_document)
+}
+
+impl Parameter {
+    fn flag(&self) -> Arg {
+        let Self { name, schema, .. } = self;
+        let mut help = schema["description"].as_str().unwrap_or_default().replace('\n', " ");
+        let mut flag = Arg::new(name).required(self.is_required).allow_hyphen_values(HYPHENATED.contains(&&**name));
+        if !self.is_main {
+            flag = flag.long(kebab_case(name));
+        } else if self.shape == Shape::Document {
+            help = "JSON, a file of it, or - for standard input: the list, or all the arguments as an object".into();
+        }
+        if let Some(choices) = schema["enum"].as_array().or(schema["items"]["enum"].as_array()) {
+            flag = flag.value_parser(choices.iter().filter_map(Json::as_str).map(str::to_owned).collect::<Vec<_>>());
+        }
+        let flag = flag.help(help.trim_end_matches('.').to_owned());
+        let valued = |flag: Arg| flag.value_name(kebab_case(name).to_uppercase());
+        match self.shape {
+            Shape::Switch => flag.action(ArgAction::SetTrue),
+            // An address may have a comma in it.
+            Shape::List => valued(flag).action(ArgAction::Append).value_delimiter((name != "address").then_some(',')),
+            Shape::Single | Shape::Document => valued(flag),
+        }
+    }
+}
+
+fn parameters(operation: &Definition) -> Vec<Parameter> {
+    let mut whole = (operation.schema)();
+    let Some(Json::Object(properties)) = whole.remove("properties") else { return Vec::new() };
+    let required = whole.get("required").and_then(Json::as_array);
+    let parameter = |(name, schema): (String, Json)| Parameter {
+        shape: match (schema["type"].as_str(), schema["items"]["type"].as_str()) {
+            (Some("boolean"), _) => Shape::Switch,
+            (Some("array"), Some("object")) => Shape::Document,
+            (Some("array"), _) => Shape::List,
+            _ => Shape::Single,
+        },
+        is_main: operation.main_argument == Some(&name),
+        is_required: required.is_some_and(|names| names.iter().any(|required| *required == name)),
+        name,
+        schema,
+    };
+    properties.into_iter().filter(|(name, _)| name != OMITTED).map(parameter).collect()
+}
+
+/// The source holds the value of the argument `name`, or all the arguments.
+fn document(name: &str, source: &str) -> Result<Object> {
+    let text = input::json(source)?;
+    let value = if text.trim_start().starts_with('[') {
+        let fault = |error| Problem::invalid(format!("the list is not JSON: {error}"), "Correct it at that place.");
+        serde_json::from_str(&text).map_err(fault)?
+    } else {
+        match arguments::from_json(text.as_bytes())? {
+            all if all.contains_key(name) || all.is_empty() => return Ok(all),
+            single => single.into(),
+        }
+    };
+    Ok(Object::from_iter([(name.to_owned(), value)]))
+}
+
+fn kebab_case(name: &str) -> String {
+    let words = name.chars().flat_map(|letter| letter.is_uppercase().then_some('-').into_iter().chain([letter]));
+    words.collect::<String>().to_lowercase()
+}

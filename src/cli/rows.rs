@@ -1,0 +1,57 @@
+//! Pages of the change feed, as `diff` and `changes --follow` read and paint them.
+
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use super::print::{ADDED, FAINT, HEADING, PLAIN, Painted, REMOVED};
+use crate::problem::Result;
+use crate::{Json, Object, node};
+
+#[derive(Deserialize)]
+pub struct Page {
+    pub cursor: String,
+    pub more: bool,
+    pub changes: Vec<Box<RawValue>>,
+}
+
+#[derive(Deserialize)]
+struct Row {
+    time: String,
+    kind: String,
+    by: Option<String>,
+    address: Option<String>,
+    from: Option<String>,
+    #[serde(default)]
+    fields: Vec<String>,
+    #[serde(default)]
+    diff: Object,
+}
+
+pub fn paint(out: &mut Painted, row: &RawValue) -> Result<()> {
+    let Row { time, kind, by, address, from, fields, diff } = node::parse(row.get())?;
+    let from = from.map(|from| format!(" from {from}")).unwrap_or_default();
+    let fields = if fields.is_empty() { String::new() } else { format!(" ({})", fields.join(", ")) };
+    let by = by.map(|by| format!(" by {by}")).unwrap_or_default();
+    out.add(FAINT, &time).add(HEADING, &format!(" {kind} {}", address.unwrap_or_default()));
+    out.line(PLAIN, &format!("{from}{fields}{by}"));
+    for (field, change) in &diff {
+        out.line(HEADING, &format!("{field}:"));
+        for line in change["patch"].as_str().unwrap_or_default().split_terminator('\n') {
+            let styles = [('+', ADDED), ('-', REMOVED), ('@', FAINT)];
+            out.line(styles.iter().find(|(mark, _)| line.starts_with(*mark)).map_or(PLAIN, |(_, style)| *style), line);
+        }
+        for (side, mark, style) in [("from", '-', REMOVED), ("to", '+', ADDED)] {
+            lines(&change[side]).iter().for_each(|line| out.line(style, &format!("{mark}{line}")));
+        }
+    }
+    Ok(())
+}
+
+/// A field's value as a person reads it: text as it is, and anything else as JSON.
+pub fn lines(value: &Json) -> Vec<String> {
+    match value {
+        Json::Null => Vec::new(),
+        Json::String(text) => text.lines().map(str::to_owned).collect(),
+        other => vec![other.to_string()],
+    }
+}

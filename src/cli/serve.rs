@@ -1,0 +1,107 @@
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use serde::Serialize;
+use tokio::net::{TcpListener, TcpSocket};
+
+use super::{Global, signal};
+use crate::http::local::{Prepare, Prepared};
+use crate::http::{self, Gate};
+use crate::node::{Identity, IfMissing, Local, Node, Route, Tenure};
+use crate::problem::{Code, Problem, Result};
+use crate::to_json;
+
+/// Room for every client to reconnect at once after a restart.
+const BACKLOG: u32 = 4096;
+
+/// Serve MCP, REST and published content over HTTP, creating the store if need be
+#[derive(clap::Args)]
+pub struct Serve {
+    /// The port to listen on; 0 takes any that is free
+    #[arg(long, default_value_t = 2710)]
+    port: u16,
+    /// The IP address to listen on
+    #[arg(long, default_value_t = Ipv4Addr::LOCALHOST.into(), value_name = "ADDRESS")]
+    bind: IpAddr,
+    /// A host name by which clients reach the server, such as a proxy's; may be repeated
+    #[arg(long, value_name = "NAME")]
+    allow_host: Vec<String>,
+    /// Fill an empty store with a sample site
+    #[arg(long)]
+    demo: bool,
+}
+
+#[derive(Serialize)]
+struct Started {
+    url: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    key: Option<String>,
+}
+
+impl Serve {
+    pub async fn run(self, global: &Global) -> Result<ExitCode> {
+        // The port comes first, so that a start which fails has not used up the one showing of the first key.
+        let listener = listen(SocketAddr::new(self.bind, self.port))?;
+        let local = Local::start(global.folder(IfMissing::Create)?, Tenure::Long).await?;
+        let served = self.serve(global, listener, local.clone()).await;
+        let closed = local.close().await;
+        served.and(closed).map(|()| ExitCode::SUCCESS)
+    }
+
+    async fn serve(self, global: &Global, listener: TcpListener, local: Arc<Local>) -> Result<()> {
+        let node = Node::new(Route::Local(local.clone()), &Identity::Caller(global.owner()))?;
+        let Prepared { key } = node.prepare(&Prepare { demo: self.demo }).await?;
+        let stop_requested = signal::stop_requested()?;
+        let started = Started { url: url(listener.local_addr()?), key };
+        if global.json { super::print::json(&to_json(&started)) } else { super::print::text(&started.describe()) }?;
+
+        let (gate, served) = (Gate::new(self.bind, self.allow_host), local.clone());
+        let serving = http::serve_tcp(listener, gate, &local.stopping, move |request| {
+            let local = served.clone();
+            async move { local.send(request).await }
+        });
+        let stopping = async {
+            stop_requested.await;
+            tracing::info!("stopping");
+            local.stop();
+        };
+        tokio::join!(serving, stopping);
+        Ok(())
+    }
+}
+
+impl Started {
+    fn describe(&self) -> String {
+        let Self { url, key } = self;
+        let welcome = key.as_ref().map(|key| {
+            format!(
+                "\nHere is a key for an agent, which may edit drafts but not publish. It is shown only once:\n\n  \
+                 {key}\n\nTo connect Claude Code:\n\n  \
+                 claude mcp add --transport http annal {url}/mcp --header \"Authorization: Bearer {key}\"\n"
+            )
+        });
+        format!("Annal is serving at {url}\n{}", welcome.unwrap_or_default())
+    }
+}
+
+fn listen(address: SocketAddr) -> Result<TcpListener> {
+    let listen = || {
+        let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+        socket.set_reuseaddr(true)?;
+        socket.bind(address)?;
+        socket.listen(BACKLOG)
+    };
+    listen().map_err(|error| {
+        let fix = "Choose another --port or --bind, or stop whatever has that port.";
+        Problem::new(Code::Occupied, format!("cannot listen on {address}: {error}"), fix)
+    })
+}
+
+/// An address that a client on this machine can use.
+fn url(mut address: SocketAddr) -> String {
+    if address.ip().is_unspecified() {
+        address.set_ip(if address.is_ipv4() { Ipv4Addr::LOCALHOST.into() } else { Ipv6Addr::LOCALHOST.into() });
+    }
+    format!("http://{address}")
+}
