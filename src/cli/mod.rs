@@ -6,6 +6,7 @@ mod diff;
 mod flags;
 mod follow;
 mod global;
+mod import;
 mod input;
 mod mcp;
 mod operation;
@@ -49,6 +50,7 @@ commands! {
     Serve(serve::Serve),
     Mcp(mcp::Mcp),
     Call(call::Call),
+    Import(import::Import),
     Diff(diff::Diff),
     Blame(blame::Blame),
     Schedule(schedule::Schedule),
