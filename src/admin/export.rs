@@ -24,8 +24,8 @@ const LINE_BYTES: u64 = 2 << 30;
 #[derive(Serialize, Deserialize)]
 pub struct Page {
     pub lines: Vec<Box<RawValue>>,
-    /// What to ask for next, unless this page is the last.
-    pub after: Option<Head>,
+    /// Where the next page starts, unless this is at `total`.
+    pub reached: Head,
     pub total: Position,
 }
 
@@ -56,12 +56,11 @@ pub(super) fn page(store: &Store, after: Head) -> Result<Page> {
         Ok(if bytes < PAGE_BYTES { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
     })?;
     let reached = chain.head();
-    let after = (reached.position < state.position()).then_some(reached);
-    if after.is_none() {
+    if reached.position == state.position() {
         let end = Line::End { events: reached.position, head: reached.hash };
         lines.push(to_raw_value(&end).map_err(Problem::internal)?);
     }
-    Ok(Page { lines, after, total: state.position() })
+    Ok(Page { lines, reached, total: state.position() })
 }
 
 /// Fills an empty store, whose lock the caller holds. Progress is in bytes, of which there are `total` if known.

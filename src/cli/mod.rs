@@ -1,17 +1,22 @@
 //! The command line. A command is one file, and one line in `commands!`.
 
+mod backup;
 mod blame;
 mod call;
 mod diff;
+mod erase;
 mod flags;
 mod follow;
 mod global;
 mod import;
 mod input;
+mod key;
+mod log;
 mod mcp;
 mod operation;
 mod print;
 mod progress;
+mod replay;
 mod rows;
 mod schedule;
 mod serve;
@@ -54,6 +59,12 @@ commands! {
     Diff(diff::Diff),
     Blame(blame::Blame),
     Schedule(schedule::Schedule),
+    Key(key::Key),
+    Log(log::Log),
+    Replay(replay::Replay),
+    Erase(erase::Erase),
+    Backup(backup::Backup),
+    Restore(backup::Restore),
 }
 
 /// Every command and flag.

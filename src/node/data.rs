@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 
 use crate::problem::{Code, Problem, Result, quote};
 use crate::storage::Folder;
-use crate::store::{LOG_FOLDER, VIEWS_FOLDER};
+use crate::store::{INCOMING_FOLDER, LOG_FOLDER, MUTABLE_FILE, VIEWS_FOLDER};
 
 /// Holds the lock and the socket. Its mode keeps other users from the socket, whatever the data folder's is.
 const RUN_FOLDER: &str = "run";
 /// What a store may be begun beside, with hidden files: the start of another process's, and a fresh volume's own.
-const HARMLESS: [&str; 4] = [RUN_FOLDER, LOG_FOLDER, VIEWS_FOLDER, "lost+found"];
+const HARMLESS: [&str; 6] = [RUN_FOLDER, LOG_FOLDER, VIEWS_FOLDER, INCOMING_FOLDER, MUTABLE_FILE, "lost+found"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum IfMissing {
@@ -59,7 +59,7 @@ impl DataFolder {
         })
     }
 
-    pub(super) fn try_lock(&self) -> Result<Option<Lock>> {
+    pub fn try_lock(&self) -> Result<Option<Lock>> {
         let file = File::options().append(true).create(true).open(self.run().join("lock"));
         let file = file.map_err(|error| self.unusable(&error))?;
         match file.try_lock() {

@@ -22,7 +22,7 @@ pub use fold::{Folded, fold};
 pub use metrics::Metrics;
 pub use mutable::{FILE as MUTABLE_FILE, Mutable};
 use parking_lot::Mutex;
-pub use scratch::{Scratch, remove_tree};
+pub use scratch::{INCOMING_FOLDER, Scratch, remove_tree};
 use tokio::sync::{oneshot, watch};
 use tokio_util::sync::CancellationToken;
 pub use transaction::Transaction;
@@ -37,6 +37,8 @@ use crate::time::Clock;
 
 pub const LOG_FOLDER: &str = "log";
 pub const VIEWS_FOLDER: &str = "views";
+/// Marks a folder as a backup.
+pub const BACKUP_FILE: &str = "backup.json";
 
 /// Batches that may wait for the writer. One more is refused as `overloaded`.
 const QUEUED_BATCHES: usize = 2048;
@@ -67,6 +69,10 @@ pub struct Shared {
 impl Store {
     /// Creates the store if the folder has none.
     pub fn open(data: &Path, clock: Arc<dyn Clock>) -> Result<Arc<Self>> {
+        if data.join(BACKUP_FILE).exists() {
+            let fix = "Restore it into a new folder: `annal --data NEW restore DIR`.";
+            return Err(Problem::new(Code::Occupied, "this folder is a backup, which using it would spoil", fix));
+        }
         let log = Arc::new(Segments::open(Arc::new(Folder::create(&data.join(LOG_FOLDER))?), Mode::Write)?);
         let views = Arc::new(Folder::create(&data.join(VIEWS_FOLDER))?);
         let search = Arc::new(Search::new(views.0.join("search")));

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use crate::storage::Folder;
 
 const REPLAY_FOLDER: &str = "replay";
-const INCOMING_FOLDER: &str = "log.incoming";
+pub const INCOMING_FOLDER: &str = "log.incoming";
 
 /// Starts empty, and is removed when dropped.
 pub struct Scratch(PathBuf);

@@ -11,12 +11,11 @@ use super::unusable;
 use crate::log::{self, Log};
 use crate::problem::{Code, Problem, Result, quote};
 use crate::storage::{Disk, Folder};
-use crate::store::{LOG_FOLDER, MUTABLE_FILE, VIEWS_FOLDER};
+use crate::store::{BACKUP_FILE as FILE, LOG_FOLDER, MUTABLE_FILE, VIEWS_FOLDER};
 
-const FILE: &str = "backup.json";
 const NEXT_FILE: &str = "backup.json.next";
 /// What a file system, a file manager or `annal log verify` may leave in a folder that is otherwise empty.
-const HARMLESS: [&str; 4] = ["lost+found", ".DS_Store", "lock", NEXT_FILE];
+const HARMLESS: [&str; 4] = ["lost+found", ".DS_Store", "run", NEXT_FILE];
 
 #[derive(Serialize, Deserialize)]
 pub struct Marker {
