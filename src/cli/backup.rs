@@ -32,8 +32,8 @@ impl Backup {
         let folder = folder.map_err(|path| Problem::invalid(format!("{path:?} is not UTF-8"), "Choose another."))?;
         let reply = global.admin(IfMissing::Refuse, "Backing up", Command::Backup { folder: folder.into() }).await?;
         global.show(&reply, |BackedUp { folder, log, copied, erasures }| {
-            let erased = if erasures > 0 { format!("\nErasures carried out: {erasures}") } else { String::new() };
-            describe(&format!("Copied {copied} events to {}, which now has", folder.display()), &log) + &erased
+            let erased = if erasures > 0 { format!("\nerased  {erasures}") } else { String::new() };
+            describe(&format!("{} now has", folder.display()), &log) + &format!("\ncopied  {copied}{erased}")
         })
     }
 }

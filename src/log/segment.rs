@@ -31,7 +31,10 @@ pub(super) fn first_position(file_name: &str) -> Option<Position> {
 
 impl Segment {
     pub fn open(disk: &dyn Disk, first: Position, mode: Mode) -> Result<Self> {
-        let named = |error| ReadError::storage(format!("log file {}: {error}", file_name(first)));
+        let named = |error| match error {
+            ReadError::Storage(cause) => ReadError::Storage(format!("log file {}: {cause}", file_name(first))),
+            other => other,
+        };
         Db::open(disk, &file_name(first), mode, CACHE_BYTES).map(Self).map_err(named)
     }
 

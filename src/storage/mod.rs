@@ -13,7 +13,8 @@ use shield::{Handle, Shield};
 
 /// One redb file. After a failed write it takes no more, and goes on serving reads.
 pub struct Db {
-    database: Database,
+    /// `None` only while it is dropped.
+    database: Option<Database>,
     shield: Arc<Shield>,
 }
 
@@ -22,20 +23,19 @@ impl Db {
         let shield = Arc::new(Shield::new(disk.open(name, mode).map_err(ReadError::storage)?, mode)?);
         let open =
             || Ok(Database::builder().set_cache_size(cache_bytes).create_with_backend(Handle(shield.clone()))?);
-        let database = guarded(open)?;
-        shield.check()?;
-        Ok(Self { database, shield })
+        let db = Self { database: Some(guarded(open)?), shield };
+        db.shield.check().map(|()| db)
     }
 
     pub fn read<T>(&self, read: impl FnOnce(ReadTransaction) -> Result<T, redb::Error>) -> Result<T> {
-        guarded(|| read(self.database.begin_read()?))
+        guarded(|| read(self.database().begin_read()?))
     }
 
     /// Success means that the change is synced. After a failure it may be on disk, or not.
     pub fn write(&self, write: impl FnOnce(&mut WriteTransaction) -> Result<(), redb::Error>) -> Result<()> {
         self.shield.check()?;
         guarded(|| {
-            let mut transaction = self.database.begin_write()?;
+            let mut transaction = self.database().begin_write()?;
             write(&mut transaction)?;
             Ok(transaction.commit()?)
         })?;
@@ -44,7 +44,7 @@ impl Db {
 
     /// Whether every page matches its checksum. It reads the whole file.
     pub fn is_intact(&mut self) -> bool {
-        guarded(|| Ok(self.database.check_integrity()?)).unwrap_or(false)
+        self.database.as_mut().is_some_and(|database| guarded(|| Ok(database.check_integrity()?)).unwrap_or(false))
     }
 
     pub fn file_bytes(&self) -> u64 {
@@ -54,6 +54,18 @@ impl Db {
     /// Never touches the file again, so that another handle may, whoever still holds this one.
     pub fn detach(&self) {
         self.shield.detach("the file is closed");
+    }
+
+    fn database(&self) -> &Database {
+        self.database.as_ref().expect("it is taken only by drop")
+    }
+}
+
+impl Drop for Db {
+    /// Closing a file reads it too. If that fails, the next open repairs the file or says why it cannot.
+    fn drop(&mut self) {
+        let database = self.database.take();
+        let _ = catch_unwind(AssertUnwindSafe(|| drop(database)));
     }
 }
 
