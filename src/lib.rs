@@ -6,6 +6,10 @@ pub mod access;
 pub mod admin;
 pub mod arguments;
 pub mod cli;
+pub mod content;
+pub mod delivery;
+pub mod demo;
+pub mod feed;
 pub mod followers;
 pub mod http;
 pub mod import;
@@ -15,8 +19,10 @@ pub mod mcp;
 pub mod names;
 pub mod node;
 pub mod operations;
+pub mod ops;
 pub mod problem;
 pub mod search;
+pub mod selection;
 pub mod storage;
 pub mod store;
 pub mod time;
@@ -27,6 +33,16 @@ pub type Object = serde_json::Map<String, Json>;
 
 pub fn to_json(value: &impl serde::Serialize) -> String {
     serde_json::to_string(value).expect("replies have only text for keys")
+}
+
+/// Roughly the bytes of a value as JSON text.
+pub fn weight(json: &Json) -> usize {
+    match json {
+        Json::String(text) => 2 + text.len(),
+        Json::Array(items) => 2 + items.iter().map(weight).sum::<usize>(),
+        Json::Object(members) => 2 + members.iter().map(|(name, item)| 4 + name.len() + weight(item)).sum::<usize>(),
+        Json::Null | Json::Bool(_) | Json::Number(_) => 6,
+    }
 }
 
 /// Bytes from the system's source of secrets.

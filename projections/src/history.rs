@@ -56,6 +56,13 @@ impl State {
         Ok(self.versions(Key::thing(id), after)?.map_ok(|(position, _)| position))
     }
 
+    /// The positions of a thing's events, newest first.
+    pub fn history_back(&self, id: Id) -> impl Iterator<Item = Result<Position>> {
+        std::iter::successors(self.last_event_of(id).transpose(), move |later| {
+            self.at(later.as_ref().ok()?.previous()).last_event_of(id).transpose()
+        })
+    }
+
     /// The positions of the receipts that name a post.
     pub fn mentions(&self, post: Id) -> Result<Vec<Position>> {
         self.versions(Key::new(Table::Mention).id(post), Position::START)?.map_ok(|(position, _)| position).collect()

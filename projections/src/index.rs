@@ -92,7 +92,12 @@ fn entries(thing: &Thing) -> Vec<Entry> {
             }
         }
         Thing::Type(post_type) => point(Key::new(Table::Type).text(&post_type.name)),
-        Thing::Folder(folder) => point(Key::folder(folder.site, &folder.path)),
+        Thing::Folder(folder) => {
+            point(Key::folder(folder.site, &folder.path));
+            if folder.deleted.is_none() && !folder.order.is_empty() {
+                point(Key::new(Table::Ordered).id(folder.site).beneath(&folder.path).text(""));
+            }
+        }
         Thing::Post(post) => post_entries(post, &mut entries),
         Thing::Key(key) => {
             point(Key::new(Table::KeyName).text(&key.name));
@@ -131,8 +136,10 @@ fn post_entries(post: &Post, entries: &mut Vec<Entry>) {
             .extend(path::ancestors(&version.folder.path).map(|at| Entry::Counts(Key::folder_count(side, site, at))));
     }
     let mut point = |key: Key| entries.push(Entry::Points(key));
-    if let Some(source) = post.on(Side::Draft).and_then(|draft| draft.links.translation_of) {
-        point(Key::new(Table::Translation).id(source).id(post.id));
+    for side in [Side::Draft, Side::Live] {
+        if let Some(source) = post.on(side).and_then(|version| version.links.translation_of) {
+            point(Key::new(Table::Translation).side(side).id(source).id(post.id));
+        }
     }
     if let Some(live) = post.live() {
         live.links.aliases.iter().for_each(|alias| point(Key::alias(live.site, alias).id(post.id)));

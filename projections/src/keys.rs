@@ -43,6 +43,7 @@ pub(crate) enum Table {
     RunName,
     TypeCount,
     FolderCount,
+    Ordered,
 }
 
 /// Builds a key, or the prefix of a range of keys.

@@ -83,6 +83,11 @@ impl State {
         Ok(tree)
     }
 
+    /// Whether this folder, or one beneath it, lists its children in an order of its own.
+    pub fn has_order_beneath(&self, site: Id, folder: &str) -> Result<bool> {
+        Ok(self.ids(Key::new(Table::Ordered).id(site).beneath(folder))?.next().transpose()?.is_some())
+    }
+
     /// How many drafts or live posts a site has of one type.
     pub fn count_of_type(&self, side: Side, site: Id, type_id: Id) -> Result<u64> {
         Ok(self.get(&Key::type_count(side, site, type_id))?.unwrap_or(0))
@@ -98,8 +103,8 @@ impl State {
         self.ids(Key::new(Table::Referrer).id(target))
     }
 
-    pub fn translations(&self, source: Id) -> Result<Vec<Arc<Post>>> {
-        self.all(Key::new(Table::Translation).id(source), Thing::post)
+    pub fn translations(&self, side: Side, source: Id) -> Result<Vec<Arc<Post>>> {
+        self.all(Key::new(Table::Translation).side(side).id(source), Thing::post)
     }
 
     /// The posts that were made as copies of one.

@@ -91,6 +91,20 @@ accessors! {
 }
 
 impl Thing {
+    pub fn id(&self) -> Option<Id> {
+        Some(match self {
+            Self::Site(site) => site.id,
+            Self::Type(post_type) => post_type.id,
+            Self::Folder(folder) => folder.id,
+            Self::Post(post) => post.id,
+            Self::Run(run) => run.id,
+            Self::Key(key) => key.id,
+            Self::Cursor(cursor) => cursor.id,
+            Self::Webhook(webhook) => webhook.id,
+            Self::Store | Self::Receipt | Self::Gone => return None,
+        })
+    }
+
     pub fn is_deleted(&self) -> bool {
         match self {
             Self::Site(site) => site.deleted.is_some(),

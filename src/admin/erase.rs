@@ -70,7 +70,7 @@ fn survey(state: &State, post: &Post) -> Result<(Report, Vec<Position>)> {
     positions.extend(state.mentions(post.id)?);
     positions.sort_unstable();
     let mut referrers: BTreeSet<_> = state.referrers(post.id)?.try_collect()?;
-    referrers.extend(state.translations(post.id)?.iter().map(|translation| translation.id));
+    referrers.extend(state.translations(Side::Draft, post.id)?.iter().map(|translation| translation.id));
     let namesakes = state.holders(Side::Draft, post.draft.site, &post.draft.url)?.into_iter().collect();
     let addresses = |ids: BTreeSet<Id>| -> Result<Vec<_>> {
         ids.into_iter().filter(|id| *id != post.id).map(|id| resolve::address_of_id(state, id)).collect()

@@ -1,5 +1,6 @@
 //! Work that follows the log by cursor. One loop drives each kind.
 
+pub mod schedule;
 pub mod search;
 pub mod webhook;
 
@@ -36,6 +37,12 @@ pub enum Next {
     /// Once the log is past `reached`, and no later than this.
     ChangedOr(Duration),
     Never,
+}
+
+/// Spawns the followers of a process that is here to stay.
+pub fn start(store: &Arc<Store>) {
+    tokio::spawn(follow(store.clone(), schedule::Scheduler));
+    tokio::spawn(follow(store.clone(), search::Indexer::default()));
 }
 
 /// Drives a follower until it ends or the store closes.

@@ -1,5 +1,6 @@
 //! Addresses and names, checked and normalised.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::ops::Deref;
 use std::str::FromStr;
@@ -32,6 +33,10 @@ pub struct Name(String);
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct SiteName(String);
 
+/// A language tag, such as `pt-BR`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Locale(String);
+
 /// A path that starts with `/`, and keeps a trailing one.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Url(String);
@@ -49,6 +54,11 @@ const FORMS: [&str; 7] = [
 /// The one spelling that replies use: no trailing slash, except for the home page.
 pub fn post_address(site: &str, url: &str) -> String {
     ["post:", site, "/", path::trim(url)].concat()
+}
+
+/// The text in NFC, the one form in which names are compared.
+pub fn composed(text: &str) -> Cow<'_, str> {
+    if text.is_ascii() { text.into() } else { text.nfc().collect() }
 }
 
 impl FromStr for Address {
@@ -116,6 +126,19 @@ impl FromStr for SiteName {
     }
 }
 
+impl FromStr for Locale {
+    type Err = Problem;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let is_subtag =
+            |part: &str| (1..=8).contains(&part.len()) && part.bytes().all(|byte| byte.is_ascii_alphanumeric());
+        let is_tag = text.len() <= limits::NAME_BYTES && text.split(['-', '_']).all(is_subtag);
+        is_tag
+            .then(|| Self(text.to_owned()))
+            .ok_or_else(|| refuse(text, "is not a locale", "Give a tag such as en or pt-BR."))
+    }
+}
+
 impl FromStr for Url {
     type Err = Problem;
 
@@ -150,8 +173,7 @@ fn normalised(text: &str) -> Result<String> {
     let is_hidden = |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     match text.chars().find(|c| is_hidden(*c)) {
         Some(found) => Err(refuse(text, &format!("has the control character U+{:04X}", found as u32), "Remove it.")),
-        None if text.is_ascii() => Ok(text.to_owned()),
-        None => Ok(text.nfc().collect()),
+        None => Ok(composed(text).into_owned()),
     }
 }
 
@@ -179,7 +201,7 @@ macro_rules! checked_text {
     )*};
 }
 
-checked_text!(Name, SiteName, Url);
+checked_text!(Name, Locale, SiteName, Url);
 text_form!(Address);
 
 #[cfg(test)]

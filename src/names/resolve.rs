@@ -14,11 +14,14 @@ const SUGGESTION_CANDIDATES: usize = 2000;
 
 /// What an address names. Only an id finds what is in the trash. `reader` owns the names of cursors and runs.
 pub fn thing(state: &State, reader: Id, address: &Address) -> Result<Thing> {
+    let site = |name| site(state, name).map_err(|problem| as_address(problem, name, address));
     Ok(match address {
-        Address::Post(name, url) => Thing::Post(post_at(state, Side::Draft, &*site(state, name)?, url)?),
-        Address::Folder(name, path) => Thing::Folder(folder_at(state, &*site(state, name)?, path)?),
-        Address::Site(name) => Thing::Site(site(state, name)?),
-        Address::Type(name) => Thing::Type(post_type(state, name).map_err(|problem| recode(problem, Code::NotFound))?),
+        Address::Post(name, url) => Thing::Post(post_at(state, Side::Draft, &*site(name)?, url)?),
+        Address::Folder(name, path) => Thing::Folder(folder_at(state, &*site(name)?, path)?),
+        Address::Site(name) => Thing::Site(site(name)?),
+        Address::Type(name) => Thing::Type(
+            post_type(state, name).map_err(|problem| as_address(problem, name, address).recoded(Code::NotFound))?,
+        ),
         Address::Cursor(name) => Thing::Cursor(saved_cursor(state, reader, name)?),
         Address::Run(name) => Thing::Run(run(state, reader, name)?),
         Address::Id(id) => match state.thing(*id)? {
@@ -31,9 +34,28 @@ pub fn thing(state: &State, reader: Id, address: &Address) -> Result<Thing> {
     })
 }
 
+/// As [`thing`], and failing that what was last deleted under this address.
+pub fn thing_or_trashed(state: &State, reader: Id, address: &Address) -> Result<Thing> {
+    thing(state, reader, address).or_else(|problem| {
+        let (Address::Post(name, _) | Address::Folder(name, _) | Address::Site(name)) = address else {
+            return Err(problem);
+        };
+        let Some(site) = state.site_named(name)? else { return Err(problem) };
+        let trashed = match address {
+            Address::Post(_, url) => state.post_at(Side::Trash, site.id, url)?.map(Thing::Post),
+            Address::Folder(_, path) => state.folder_at(site.id, path)?.map(Thing::Folder),
+            _ => Some(Thing::Site(site)),
+        };
+        trashed.ok_or(problem)
+    })
+}
+
 /// A thing of one kind that is not in the trash.
 pub fn present<T>(state: &State, address: &Address, kind: &str, narrow: fn(Thing) -> Option<T>) -> Result<T> {
-    let found = thing(state, Id::default(), address)?;
+    narrowed(thing(state, Id::default(), address)?, address, kind, narrow)
+}
+
+pub fn narrowed<T>(found: Thing, address: &Address, kind: &str, narrow: fn(Thing) -> Option<T>) -> Result<T> {
     if found.is_deleted() {
         let fix = format!("Bring it back with {kind}.restore.");
         return Err(Problem::new(Code::NotFound, format!("{address} is in the trash"), fix));
@@ -184,7 +206,13 @@ pub fn wrong_kind(address: &Address, kind: &str) -> Problem {
     Problem::invalid(format!("{address} is not a {kind}"), format!("Give an address that starts with `{kind}:`."))
 }
 
-fn recode(mut problem: Problem, code: Code) -> Problem {
-    (problem.code, problem.status) = (code, code.status());
+/// Turns the suggestion of another name into that of a whole address.
+fn as_address(mut problem: Problem, name: &str, address: &Address) -> Problem {
+    let meant = problem
+        .did_you_mean
+        .as_ref()
+        .map(|meant| address.to_string().replacen(&format!(":{name}"), &format!(":{meant}"), 1));
+    problem.repair = meant.clone().map(|meant| Repair::Set(meant.into()));
+    problem.did_you_mean = meant;
     problem
 }

@@ -1,16 +1,39 @@
 //! The operations, each written once. An adapter parses a request, calls [`call`], and prints.
 
+mod changes;
+mod compact;
+mod context;
+mod example;
+mod find;
+mod publish;
+mod read;
+mod reply;
+pub mod resources;
+mod write;
+
 use std::pin::Pin;
 use std::sync::Arc;
 
-use serde::Deserialize;
+pub use changes::follow;
+pub use context::INSTRUCTIONS;
+use reply::Reply;
+pub use reply::{Format, Output, Style};
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
 
-use crate::Object;
 use crate::access::Caller;
 use crate::problem::{Code, Problem, Result, quote};
 use crate::store::Store;
+use crate::{Object, arguments};
 
-pub static ALL: &[Definition] = &[];
+pub static ALL: &[Definition] = &[
+    Definition::of::<context::Context>(),
+    Definition::of::<find::Find>(),
+    Definition::of::<read::Read>(),
+    Definition::of::<write::Write>(),
+    Definition::of::<publish::Publish>(),
+    Definition::of::<changes::Changes>(),
+];
 
 /// One operation, as adapters list it.
 pub struct Definition {
@@ -20,7 +43,8 @@ pub struct Definition {
     /// The argument that the CLI takes without a flag.
     pub main_argument: Option<&'static str>,
     pub schema: fn() -> Object,
-    run: for<'a> fn(&'a Call, Object) -> Pin<Box<dyn Future<Output = Result<Output>> + Send + 'a>>,
+    example: &'static str,
+    run: for<'a> fn(&'a Call, Object) -> Running<'a>,
 }
 
 /// All that an operation knows beside its arguments.
@@ -34,30 +58,18 @@ pub struct Call {
     pub style: Style,
 }
 
-#[derive(Clone, Copy, Debug)]
-pub struct Style {
-    pub format: Format,
-    /// In estimated tokens.
-    pub budget: Option<usize>,
-}
+type Running<'a> = Pin<Box<dyn Future<Output = Result<Output>> + Send + 'a>>;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Format {
-    #[serde(alias = "concise")]
-    Compact,
-    /// The JSON.
-    Detailed,
-}
+trait Operation: DeserializeOwned + JsonSchema + Send + 'static {
+    const NAME: &str;
+    const SUMMARY: &str;
+    /// Arguments that a refusal can offer. `POST` stands for the address of any post.
+    const EXAMPLE: &str = "{}";
+    const MAIN_ARGUMENT: Option<&str> = None;
+    const WRITES: bool = false;
+    type Reply: Reply;
 
-pub struct Output {
-    pub format: Format,
-    pub body: String,
-}
-
-impl Style {
-    pub const REST: Self = Self { format: Format::Detailed, budget: None };
-    pub const MCP: Self = Self { format: Format::Compact, budget: Some(8000) };
+    fn run(self, call: &Call) -> impl Future<Output = Result<Self::Reply>> + Send;
 }
 
 pub fn named(name: &str) -> Result<&'static Definition> {
@@ -68,5 +80,39 @@ pub fn named(name: &str) -> Result<&'static Definition> {
 }
 
 pub async fn call(call: &Call, name: &str, arguments: Object) -> Result<Output> {
-    (named(name)?.run)(call, arguments).await
+    let operation = named(name)?;
+    let sent = example::worth_keeping(&arguments).then(|| arguments.clone());
+    match (operation.run)(call, arguments).await {
+        Err(problem) => Err(example::complete(call, operation, sent, problem).await),
+        output => output,
+    }
+}
+
+impl Definition {
+    const fn of<T: Operation>() -> Self {
+        fn run<T: Operation>(call: &Call, mut arguments: Object) -> Running<'_> {
+            Box::pin(async move {
+                let style = call.style.taken_from(&mut arguments)?;
+                Ok(style.render(arguments::parse::<T>(arguments)?.run(call).await?))
+            })
+        }
+        let (schema, run) = (reply::schema::<T>, run::<T>);
+        Self {
+            name: T::NAME,
+            summary: T::SUMMARY,
+            writes: T::WRITES,
+            main_argument: T::MAIN_ARGUMENT,
+            example: T::EXAMPLE,
+            schema,
+            run,
+        }
+    }
+}
+
+impl Call {
+    /// For work whose time grows with the store, which must not hold up other requests.
+    async fn blocking<T: Send + 'static>(&self, work: impl FnOnce(&Self) -> Result<T> + Send + 'static) -> Result<T> {
+        let (call, _turn) = (self.clone(), self.store.scans.acquire().await);
+        tokio::task::spawn_blocking(move || work(&call)).await.map_err(Problem::internal)?
+    }
 }

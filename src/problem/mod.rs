@@ -152,6 +152,11 @@ impl Problem {
         self
     }
 
+    pub fn recoded(mut self, code: Code) -> Self {
+        (self.code, self.status) = (code, code.status());
+        self
+    }
+
     pub fn in_op(self, index: usize) -> Self {
         let mut problem = self.within(index).within("ops");
         problem.op = Some(index);

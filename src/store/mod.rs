@@ -23,7 +23,7 @@ pub use metrics::Metrics;
 pub use mutable::{FILE as MUTABLE_FILE, Mutable};
 use parking_lot::Mutex;
 pub use scratch::{INCOMING_FOLDER, Scratch, remove_tree};
-use tokio::sync::{oneshot, watch};
+use tokio::sync::{Semaphore, oneshot, watch};
 use tokio_util::sync::CancellationToken;
 pub use transaction::Transaction;
 pub use views::Views;
@@ -42,6 +42,7 @@ pub const BACKUP_FILE: &str = "backup.json";
 
 /// Batches that may wait for the writer. One more is refused as `overloaded`.
 const QUEUED_BATCHES: usize = 2048;
+const CONCURRENT_SCANS: usize = 8;
 
 /// The caller must hold the data folder's lock for as long as this is open.
 pub struct Store {
@@ -54,6 +55,8 @@ pub struct Store {
     pub maintenance: Mutex<()>,
     /// Cancelled when the process starts to stop, which ends waits and streams.
     pub closing: CancellationToken,
+    /// A turn for each read whose time and memory grow with the store.
+    pub scans: Semaphore,
     shared: Arc<Shared>,
     jobs: SyncSender<Job>,
     writer: Mutex<Option<JoinHandle<Result<()>>>>,
@@ -94,6 +97,7 @@ impl Store {
             mutable: Mutable::new(data.to_owned()),
             maintenance: Mutex::default(),
             closing: CancellationToken::new(),
+            scans: Semaphore::new(CONCURRENT_SCANS),
             shared,
             jobs,
             writer: Some(writer).into(),

@@ -1,0 +1,250 @@
+use std::time::Duration;
+
+use annal_log_format::Position;
+use annal_projections::{Side, State, Thing, path};
+use futures_util::Stream;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::compact::{self, Text};
+use super::reply::fewer;
+use super::{Call, Operation, Reply};
+use crate::content::diff;
+use crate::feed::{self, Filter, Page, Place};
+use crate::names::{Address, Locale, Name, NetPage, Point, SiteName, resolve};
+use crate::problem::{Problem, Repair, Result};
+use crate::selection::Version;
+use crate::{Object, access, arguments, limits};
+
+const DEFAULT_LIMIT: usize = 100;
+/// A reader this near the head is served on the spot, which lets a thousand streams keep up.
+const NEAR_HEAD_EVENTS: u64 = 64;
+
+#[derive(Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Changes {
+    /// A cursor from any reply, cursor:<name>, an RFC 3339 time, or start. Without it, the latest changes
+    since: Option<Point>,
+    /// Where to stop, in the same forms
+    until: Option<Point>,
+    /// One post, folder, site, type or run
+    address: Option<Address>,
+    site: Option<SiteName>,
+    #[serde(rename = "type")]
+    type_name: Option<Name>,
+    locale: Option<Locale>,
+    /// The name of a person or agent
+    by: Option<Name>,
+    /// Leaves out your own writes
+    #[serde(default)]
+    others: bool,
+    run: Option<Name>,
+    /// published keeps only what visitors would notice
+    state: Option<Version>,
+    /// One row for each thing, with its net change
+    #[serde(default)]
+    net: bool,
+    /// Adds the values, and patches for long text
+    #[serde(default)]
+    diff: bool,
+    /// Seconds to wait for a first change
+    wait: Option<f64>,
+    /// 100 by default, up to 10000
+    limit: Option<usize>,
+}
+
+impl Operation for Changes {
+    const NAME: &str = "changes";
+    const SUMMARY: &str = "What changed after a cursor, oldest first: who, what and when. The reply's cursor is the \
+                           next since. To catch up on what people did, use others, net and diff together.";
+    const MAIN_ARGUMENT: Option<&str> = Some("address");
+    type Reply = Page;
+
+    async fn run(mut self, call: &Call) -> Result<Page> {
+        let wait = self.wait.unwrap_or(0.0);
+        Problem::check_limit("`wait`", wait.ceil() as usize, limits::WAIT_SECONDS, "seconds")?;
+        let deadline = tokio::time::Instant::now() + Duration::from_secs_f64(wait.max(0.0));
+        loop {
+            let page = self.page(call).await?;
+            if !page.changes.is_empty() || self.until.is_some() || tokio::time::Instant::now() >= deadline {
+                return Ok(page);
+            }
+            self.since = Some(page.cursor.clone());
+            let grown = tokio::time::timeout_at(deadline, call.store.passed(page.position()));
+            if !matches!(call.store.closing.run_until_cancelled(grown).await, Some(Ok(()))) {
+                return Ok(page);
+            }
+        }
+    }
+}
+
+/// `changes` without end. Without `since` it starts now, and its first page may be empty.
+pub fn follow(call: Call, mut arguments: Object) -> Result<impl Stream<Item = Result<Page>> + Send + 'static> {
+    call.style.taken_from(&mut arguments)?;
+    let mut changes: Changes = arguments::parse(arguments)?;
+    if let Some(name) = [(changes.net, "net"), (changes.until.is_some(), "until")]
+        .iter()
+        .find_map(|(given, name)| given.then_some(name))
+    {
+        let problem = Problem::invalid(format!("a stream has no end, so it takes no `{name}`"), "Leave it out.");
+        return Err(problem.repaired_by(Repair::Remove).within(name));
+    }
+    let state = call.store.state();
+    let since = changes.since.get_or_insert(Point::Cursor(state.head().cursor()));
+    since.position(&state, call.caller.id()).map_err(|problem| problem.within("since"))?;
+    changes.filter(&call, &state)?;
+    Ok(futures_util::stream::try_unfold((call, changes, None), |(call, mut changes, mut reached)| async move {
+        loop {
+            if let Some(position) = reached
+                && call.store.closing.run_until_cancelled(call.store.passed(position)).await.is_none()
+            {
+                return Ok(None);
+            }
+            let page = changes.page(&call).await?;
+            changes.since = Some(page.cursor.clone());
+            if reached.replace(page.position()).is_none() || !page.changes.is_empty() {
+                return Ok(Some((page, (call, changes, reached))));
+            }
+        }
+    }))
+}
+
+impl Changes {
+    async fn page(&self, call: &Call) -> Result<Page> {
+        let head = call.store.state().position();
+        let is_near = matches!(&self.since, Some(Point::Cursor(since)) if head.0.saturating_sub(since.position.0) <= NEAR_HEAD_EVENTS);
+        if is_near && !self.net {
+            return self.read(call);
+        }
+        let changes = self.clone();
+        call.blocking(move |call| changes.read(call)).await
+    }
+
+    fn read(&self, call: &Call) -> Result<Page> {
+        let (head, limit) = (call.store.state(), limits::page(self.limit, DEFAULT_LIMIT, limits::FEED_ROWS)?);
+        access::check_not_revoked(&head, &call.caller.actor)?;
+        let filter = self.filter(call, &head)?;
+        let position = |point: &Option<Point>, name| {
+            let position = point.as_ref().map(|point| point.position(&head, call.caller.id())).transpose();
+            position.map_err(|problem| problem.within(name))
+        };
+        if let Some(Point::Net(page)) = self.since.as_ref().filter(|_| self.net) {
+            position(&Some(Point::Cursor(page.end)), "since")?;
+            return feed::net(&head, &filter, *page, limit);
+        }
+        let (since, until) = (position(&self.since, "since")?, position(&self.until, "until")?);
+        let end = until.map_or(head.position(), |until| until.max(since.unwrap_or_default()));
+        match since {
+            _ if self.net => {
+                let since = since.unwrap_or(Position::START);
+                feed::net(&head, &filter, NetPage { since, done: since, end: head.cursor_at(end)? }, limit)
+            }
+            Some(since) => feed::page(&head.at(end), &filter, since, limit),
+            None => feed::latest(&head.at(end), &filter, limit),
+        }
+    }
+
+    /// Names are those of now, and what has been deleted still counts.
+    fn filter(&self, call: &Call, state: &State) -> Result<Filter> {
+        let reader = call.caller.id();
+        let site = |name: &SiteName| state.site_named(name)?.map_or_else(|| resolve::site(state, name), Ok);
+        let post_type = |name: &Name| state.type_named(name)?.map_or_else(|| resolve::post_type(state, name), Ok);
+        let mut filter = Filter {
+            site: self
+                .site
+                .as_ref()
+                .map(site)
+                .transpose()
+                .map_err(|problem| problem.within("site"))?
+                .map(|site| site.id),
+            type_id: self
+                .type_name
+                .as_ref()
+                .map(post_type)
+                .transpose()
+                .map_err(|problem| problem.within("type"))?
+                .map(|found| found.id),
+            run: self
+                .run
+                .as_ref()
+                .map(|name| resolve::run(state, reader, name))
+                .transpose()
+                .map_err(|problem| problem.within("run"))?
+                .map(|run| run.id),
+            locale: self.locale.as_ref().map(Locale::to_string),
+            by: self.by.as_ref().map(Name::to_string),
+            except: self.others.then_some(reader),
+            published: self.state == Some(Version::Published),
+            diff: self.diff,
+            ..Filter::default()
+        };
+        let mut narrow = |address: &Address| -> Result<()> {
+            match address {
+                Address::Post(name, url) => {
+                    let (site, side) = (site(name)?.id, if filter.published { Side::Live } else { Side::Draft });
+                    filter.things = [state.holders(Side::Draft, site, url)?, state.holders(side, site, url)?].concat();
+                    let last = *filter.things.last().ok_or_else(|| resolve::not_found(address))?;
+                    filter.place = Some(Place::Url { site, url: path::trim(url).to_owned(), last });
+                    filter.things.sort_unstable();
+                    filter.things.dedup();
+                }
+                Address::Folder(name, path) => filter.place = Some(Place::Folder(site(name)?.id, path.clone())),
+                Address::Type(name) => filter.things = vec![post_type(name)?.id],
+                Address::Id(id) if state.thing(*id)? == Some(Thing::Gone) => filter.things = vec![*id],
+                _ => match resolve::thing_or_trashed(state, reader, address)? {
+                    Thing::Site(site) if filter.site.is_none_or(|other| other == site.id) => {
+                        filter.site = Some(site.id)
+                    }
+                    Thing::Run(run) if filter.run.is_none_or(|other| other == run.id) => filter.run = Some(run.id),
+                    Thing::Folder(folder) => filter.place = Some(Place::Folder(folder.site, folder.path.clone())),
+                    other => filter.things.extend(other.id()),
+                },
+            }
+            Ok(())
+        };
+        self.address.as_ref().map(&mut narrow).transpose().map_err(|problem| problem.within("address"))?;
+        Ok(filter)
+    }
+}
+
+impl Reply for Page {
+    fn compact(&self) -> String {
+        let mut text = Text::default();
+        text.line(format_args!("cursor={}", self.cursor));
+        let mut heading = None;
+        for row in &self.changes {
+            // Rows of one commit share all this.
+            if heading.replace(row.commit) != Some(row.commit) {
+                text.line(format_args!("# {} by {}", row.time, row.by))
+                    .pair("run", row.run)
+                    .pair("at", Some(row.cursor));
+                text.pair("via", (row.via == annal_log_format::Via::Schedule).then_some("schedule"));
+                text.pair("message", row.message.as_ref().map(compact::json));
+            }
+            text.line(row.kind).word(&row.address).pair("from", row.from.as_ref());
+            text.list("fields", if row.diff.is_some() { &[] } else { &row.fields })
+                .list("authors", row.authors.as_deref().unwrap_or_default());
+            text.pair("status", row.status.map(compact::name))
+                .pair("action", row.action.map(compact::name))
+                .pair("when", row.when);
+            text.pair("reason", row.reason.as_ref().map(compact::json)).pair("cause", row.cause.as_ref());
+            text.pair("left", row.left).pair("erased", row.erased).pair("digest", row.digest).diff(row.diff.as_ref());
+        }
+        match (self.more, self.changes.is_empty()) {
+            (true, _) => text.line(format_args!("[more: repeat with since={}]", self.cursor)),
+            (false, true) => text.line("no changes"),
+            (false, false) => &mut text,
+        }
+        .finish()
+    }
+
+    fn shrink(&mut self, share: f64) -> bool {
+        if let Some(kept) = fewer(self.changes.len(), share) {
+            self.truncate(kept);
+            return true;
+        }
+        let Some(diff) = self.changes.first_mut().and_then(|row| row.diff.as_mut()) else { return false };
+        let heaviest = diff.values().map(diff::Change::weight).max().unwrap_or(0);
+        diff::omit_above(diff, heaviest / 2)
+    }
+}

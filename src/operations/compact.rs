@@ -1,0 +1,104 @@
+//! Compact text. What users wrote never starts a line, so it cannot pass for part of the reply.
+
+use std::fmt::{Display, Write};
+
+use serde::Serialize;
+
+use crate::Json;
+use crate::content::diff::{Change, Diff};
+
+#[derive(Default)]
+pub struct Text(String);
+
+impl Text {
+    pub fn line(&mut self, start: impl Display) -> &mut Self {
+        let separator = if self.0.is_empty() { "" } else { "\n" };
+        // Writing to a string cannot fail.
+        let _ = write!(self.0, "{separator}{start}");
+        self
+    }
+
+    pub fn word(&mut self, word: impl Display) -> &mut Self {
+        let _ = write!(self.0, " {word}");
+        self
+    }
+
+    /// `name=value`, if there is a value.
+    pub fn pair(&mut self, name: &str, value: Option<impl Display>) -> &mut Self {
+        match value {
+            Some(value) => self.word(format_args!("{name}={value}")),
+            None => self,
+        }
+    }
+
+    pub fn list(&mut self, name: &str, items: &[String]) -> &mut Self {
+        self.pair(name, (!items.is_empty()).then(|| items.join(",")))
+    }
+
+    /// A text as it is, and any other value as JSON. A text that could be taken for JSON is quoted.
+    pub fn field(&mut self, name: &str, value: &Json) -> &mut Self {
+        let is_plain = |text: &str| {
+            !text.is_empty()
+                && text.trim() == text
+                && !text.contains(breaks_line)
+                && serde_json::from_str::<Json>(text).is_err()
+        };
+        match value.as_str() {
+            Some(text) if text.contains('\n') => self.line(format_args!("  {name}:")).block(text),
+            Some(text) if is_plain(text) => self.line(format_args!("  {name}: {text}")),
+            _ => self.line(format_args!("  {name}: {}", json(value))),
+        }
+    }
+
+    /// Each line behind a bar.
+    pub fn block(&mut self, text: &str) -> &mut Self {
+        for line in text.split('\n').map(|line| line.strip_suffix('\r').unwrap_or(line)) {
+            match line.contains(breaks_line) {
+                true => self.line(format_args!("| {}", escaped(line))),
+                false => self.line(format_args!("| {line}")),
+            };
+        }
+        self
+    }
+
+    pub fn diff(&mut self, diff: Option<&Diff>) -> &mut Self {
+        for (name, change) in diff.into_iter().flatten() {
+            match change {
+                Change::Patch { patch } => {
+                    self.line(format_args!("  {name} (patch):")).block(patch.trim_end_matches('\n'))
+                }
+                Change::Omitted { omitted } => {
+                    self.line(format_args!("  {name}: [{omitted} bytes left out; raise budget]"))
+                }
+                Change::Values { from: Json::Null, to } => self.field(name, to),
+                Change::Values { from, to } => self.line(format_args!("  {name}: {} -> {}", json(from), json(to))),
+            };
+        }
+        self
+    }
+
+    pub fn finish(&mut self) -> String {
+        std::mem::take(&mut self.0)
+    }
+}
+
+/// On one line.
+pub fn json(value: &impl Serialize) -> String {
+    escaped(&crate::to_json(value))
+}
+
+/// The name that a variant has in JSON.
+pub fn name(variant: impl Serialize) -> String {
+    crate::to_json(&variant).replace('"', "")
+}
+
+fn breaks_line(c: char) -> bool {
+    c.is_control() && c != '\t' || matches!(c, '\u{2028}' | '\u{2029}')
+}
+
+fn escaped(text: &str) -> String {
+    text.chars().fold(String::new(), |mut out, c| {
+        let _ = if breaks_line(c) { write!(out, "\\u{:04x}", c as u32) } else { out.write_char(c) };
+        out
+    })
+}

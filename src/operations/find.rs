@@ -1,0 +1,70 @@
+use annal_log_format::Cursor;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::compact::{self, Text};
+use super::read::Item;
+use super::reply::fewer;
+use super::{Call, Operation, Reply};
+use crate::content::show;
+use crate::problem::Result;
+use crate::selection::{Reader, Selected, Selection, Token};
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(transparent)]
+pub struct Find(Selection);
+
+#[derive(Serialize)]
+pub struct Found {
+    cursor: Cursor,
+    items: Vec<Item>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    next: Option<Token>,
+    /// What would continue after each item.
+    #[serde(skip)]
+    tokens: Vec<Token>,
+}
+
+impl Operation for Find {
+    const NAME: &str = "find";
+    const SUMMARY: &str = "Lists or searches posts, giving addresses and titles but never bodies. Filters combine.";
+    const EXAMPLE: &str = r#"{"limit":10}"#;
+    const MAIN_ARGUMENT: Option<&str> = Some("q");
+    type Reply = Found;
+
+    async fn run(self, call: &Call) -> Result<Found> {
+        call.blocking(move |call| {
+            let Selected { state, side, posts, more } = self.0.select(&call.store, Reader::Editor(call.caller.id()))?;
+            let (mut items, mut tokens) = (Vec::new(), Vec::new());
+            for (post, token) in posts {
+                let (version, post_type) = (post.on(side).unwrap_or(&post.draft), state.post_type(post.type_id)?);
+                let title = show::title(&state, &post_type, version)?;
+                items.push(Item { title, ..Item::of_post(&state, &post, &post_type, version)? });
+                tokens.push(token);
+            }
+            let next = tokens.last().filter(|_| more).cloned();
+            Ok(Found { cursor: state.cursor_at(state.position())?, items, next, tokens })
+        })
+        .await
+    }
+}
+
+impl Reply for Found {
+    fn compact(&self) -> String {
+        let mut text = Text::default();
+        text.line(format_args!("cursor={} posts={}", self.cursor, self.items.len()));
+        for item in &self.items {
+            item.headline(&mut text);
+            item.title.iter().for_each(|title| drop(text.word(compact::json(title))));
+        }
+        self.next.iter().for_each(|next| drop(text.line(format_args!("[more: repeat with after={next}]"))));
+        text.finish()
+    }
+
+    fn shrink(&mut self, share: f64) -> bool {
+        let Some(kept) = fewer(self.items.len(), share) else { return false };
+        self.items.truncate(kept);
+        self.next = self.tokens.get(kept - 1).cloned();
+        true
+    }
+}

@@ -1,0 +1,140 @@
+//! One thing, as `read` and `find` give it.
+
+use std::collections::BTreeMap;
+
+use annal_log_format::facts::Action;
+use annal_log_format::{Digest, Id};
+use annal_projections::{Post, PostType, State, Status, Version};
+use serde::Serialize;
+
+use super::passages::{Count, Passage};
+use crate::Object;
+use crate::content::blame::Authorship;
+use crate::names::{post_address, resolve};
+use crate::operations::compact::{self, Text};
+use crate::problem::{Problem, Result};
+use crate::time::Time;
+
+#[serde_with::skip_serializing_none]
+#[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Item {
+    pub address: String,
+    pub id: Option<Id>,
+    #[serde(rename = "type")]
+    pub type_name: Option<String>,
+    pub folder: Option<String>,
+    pub locale: Option<String>,
+    pub url: Option<String>,
+    pub status: Option<Status>,
+    pub digest: Option<Digest>,
+    pub title: Option<String>,
+    /// Where it is live, if its draft has moved.
+    pub live_at: Option<String>,
+    pub aliases: Option<Vec<String>>,
+    pub translation_of: Option<String>,
+    pub source_digest: Option<Digest>,
+    pub translations: Option<Vec<Translation>>,
+    pub schedule: Option<Vec<Planned>>,
+    pub data: Option<Object>,
+    pub matches: Option<Vec<Passage>>,
+    pub children: Option<Vec<String>>,
+    pub refs: Option<Refs>,
+    pub blame: Option<BTreeMap<String, Vec<Authorship>>>,
+    pub count: Option<Count>,
+    pub error: Option<Problem>,
+}
+
+#[derive(Serialize)]
+pub struct Translation {
+    pub address: String,
+    pub locale: String,
+    /// The source has changed since this was made from it.
+    pub outdated: bool,
+}
+
+#[derive(Serialize)]
+pub struct Planned {
+    pub action: Action,
+    pub when: Time,
+    pub digest: Digest,
+    pub by: String,
+}
+
+#[derive(Serialize)]
+pub struct Refs {
+    pub to: Vec<String>,
+    pub from: Vec<String>,
+}
+
+impl Item {
+    pub fn of_post(state: &State, post: &Post, post_type: &PostType, version: &Version) -> Result<Self> {
+        let site = state.site(version.site)?;
+        let live_at =
+            post.live().filter(|live| !live.is_at(&version.spot())).map(|live| resolve::address_of(state, live));
+        let mut schedule = Vec::new();
+        for plan in &post.plans {
+            let by = state.stamp(plan.release)?.meta.actor.name.clone();
+            schedule.push(Planned { action: plan.action, when: Time(plan.when), digest: plan.digest, by });
+        }
+        schedule.sort_by_key(|plan| plan.when);
+        Ok(Self {
+            address: post_address(&site.name, &version.url),
+            id: Some(post.id),
+            type_name: Some(post_type.name.clone()),
+            folder: Some(resolve::folder_address(&site.name, &version.folder.path)),
+            locale: Some(post.locale.clone()),
+            url: Some(version.url.clone()),
+            status: Some(post.status()),
+            digest: Some(version.digest),
+            live_at: live_at.transpose()?,
+            translation_of: version.links.translation_of.map(|id| resolve::address_of_id(state, id)).transpose()?,
+            schedule: some(schedule),
+            ..Self::default()
+        })
+    }
+
+    pub fn headline(&self, text: &mut Text) {
+        text.line(&self.address);
+        self.type_name.iter().cloned().chain(self.status.map(compact::name)).for_each(|word| drop(text.word(word)));
+        text.pair("id", self.id.filter(|_| self.status == Some(Status::Trashed))).pair("liveAt", self.live_at.as_ref());
+        for plan in self.schedule.iter().flatten() {
+            text.pair(&compact::name(plan.action), Some(plan.when));
+        }
+    }
+
+    pub fn describe(&self, text: &mut Text, with_digest: bool) {
+        self.headline(text);
+        text.pair("folder", self.folder.as_ref()).pair("locale", self.locale.as_ref());
+        text.pair("translationOf", self.translation_of.as_ref()).pair("digest", self.digest.filter(|_| with_digest));
+        self.error.iter().for_each(|error| drop(text.word(compact::name(error.code)).word(compact::json(&error.fix))));
+        let extras = [
+            ("@aliases", self.aliases.as_ref().map(compact::json)),
+            ("@translations", self.translations.as_ref().map(compact::json)),
+            ("@children", self.children.as_ref().map(|children| children.join(" "))),
+            ("@refs", self.refs.as_ref().map(compact::json)),
+            ("@count", self.count.as_ref().map(compact::json)),
+        ];
+        for (name, extra) in extras {
+            extra.iter().for_each(|extra| drop(text.line(format_args!("  {name}: {extra}"))));
+        }
+        self.data.iter().flatten().for_each(|(name, value)| drop(text.field(name, value)));
+        for passage in self.matches.iter().flatten() {
+            text.line(format_args!("  {} from line {}:", passage.field, passage.line)).block(&passage.text);
+        }
+        if self.matches.as_ref().is_some_and(Vec::is_empty) {
+            text.line("  no match");
+        }
+        for (name, stretch) in
+            self.blame.iter().flatten().flat_map(|(name, stretches)| stretches.iter().map(move |s| (name, s)))
+        {
+            let last = stretch.line + stretch.lines - 1;
+            text.line(format_args!("  {name} lines {}-{last} by {} {}", stretch.line, stretch.by, stretch.time));
+        }
+    }
+}
+
+/// A list that is left out when it is empty.
+pub fn some<T>(items: Vec<T>) -> Option<Vec<T>> {
+    (!items.is_empty()).then_some(items)
+}

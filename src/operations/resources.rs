@@ -1,0 +1,93 @@
+//! Documents that a client can fetch by name.
+
+use std::fmt::Write;
+
+use serde_json::json;
+
+use super::{Call, INSTRUCTIONS};
+use crate::problem::{Code, Problem, Result, quote};
+use crate::{Json, Object, limits, ops};
+
+pub struct Resource {
+    pub path: &'static str,
+    pub name: &'static str,
+    pub description: &'static str,
+}
+
+pub static LISTED: &[Resource] = &[
+    Resource { path: "manifest", name: "Manifest", description: "What this server offers, and its limits" },
+    Resource { path: "context", name: "Context", description: "The sites and types, and your rights" },
+    Resource { path: "ops", name: "Ops", description: "Every op of write, with its keys and an example" },
+];
+
+pub static TEMPLATES: &[Resource] = &[
+    Resource { path: "schema/{type}", name: "Type", description: "The fields of one type" },
+    Resource { path: "post/{site}/{url}", name: "Post", description: "A post's draft, with its digest" },
+];
+
+pub async fn read(call: &Call, path: &str) -> Result<String> {
+    let read = |address: String| {
+        ("read", Object::from_iter([("address".into(), address.into()), ("digest".into(), true.into())]))
+    };
+    let (operation, arguments) = match path.split_once('/').unwrap_or((path, "")) {
+        ("manifest", "") => return Ok(manifest()),
+        ("ops", "") => return Ok(ops_reference()),
+        ("context", "") => ("context", Object::new()),
+        ("schema", name) => read(format!("type:{name}")),
+        ("post", rest) => read(format!("post:{rest}")),
+        _ => {
+            let problem =
+                Problem::new(Code::NotFound, format!("there is no resource {}", quote(path)), "Use an allowed one.");
+            return Err(problem.choose_from(path, LISTED.iter().chain(TEMPLATES).map(|resource| resource.path)));
+        }
+    };
+    Ok(super::call(call, operation, arguments).await?.body)
+}
+
+/// In Markdown, from the ops' own definitions.
+pub fn ops_reference() -> String {
+    let mut text =
+        "# Ops\n\nEach op of a `write` has `op` and `address`, and the keys below. Any of them may have `expect`: a \
+                    digest,\n`absent` or `any`. `post.upsert` and `post.edit` may add `merge: true`.\n"
+            .to_owned();
+    for op in ops::ALL {
+        let _ = write!(text, "\n## {}\n\n{}\n\n", op.name, op.summary);
+        describe_keys(&mut text, "", &(op.schema)());
+        let _ = writeln!(text, "- Example: `{}`", op.example);
+    }
+    text
+}
+
+fn describe_keys(text: &mut String, prefix: &str, schema: &Object) {
+    let required = schema.get("required").and_then(Json::as_array);
+    for (name, key) in schema.get("properties").and_then(Json::as_object).into_iter().flatten() {
+        match (key.as_object(), key["description"].as_str()) {
+            (_, Some(description)) => {
+                let mark =
+                    if required.is_some_and(|required| required.contains(&json!(name))) { " (required)" } else { "" };
+                let _ = writeln!(text, "- `{prefix}{name}`{mark}: {}", description.replace('\n', " "));
+            }
+            (inner, None) => inner.into_iter().for_each(|inner| describe_keys(text, &format!("{name}."), inner)),
+        }
+    }
+}
+
+fn manifest() -> String {
+    let paths = LISTED.iter().chain(TEMPLATES).map(|resource| format!("annal://{}", resource.path));
+    let manifest = json!({
+        "name": "annal",
+        "version": env!("CARGO_PKG_VERSION"),
+        "instructions": INSTRUCTIONS,
+        "operations": super::ALL.iter().map(|operation| operation.name).collect::<Json>(),
+        "ops": ops::ALL.iter().map(|op| op.name).collect::<Json>(),
+        "resources": paths.collect::<Json>(),
+        "limits": {
+            "batchOps": limits::BATCH_OPS,
+            "requestBytes": limits::REQUEST_BYTES,
+            "postBytes": limits::POST_BYTES,
+            "addressBytes": limits::ADDRESS_BYTES,
+            "nesting": limits::NESTING,
+        },
+    });
+    manifest.to_string()
+}

@@ -1,0 +1,233 @@
+//! What the ops of one batch share: the transaction, and the checks that wait for its end.
+
+use std::collections::{BTreeMap, HashMap};
+use std::ops::Deref;
+
+use annal_log_format::facts::{RunName, Spot};
+use annal_log_format::{Chunk, Fact, Id, Origin};
+use annal_projections::{Post, Side, State, Thing, Version};
+use itertools::Itertools;
+
+use super::outcome::LISTED;
+use super::{Done, Outcome, run};
+use crate::access::Caller;
+use crate::content::diff::{self, Diff, Shown};
+use crate::content::show::{self, Show};
+use crate::limits;
+use crate::names::{Address, post_address, resolve};
+use crate::problem::{Code, Problem, Result};
+use crate::store::Transaction;
+
+pub const REFERRERS_SHOWN: usize = 20;
+
+pub struct Batch<'a, 't> {
+    transaction: &'a mut Transaction<'t>,
+    pub caller: &'a Caller,
+    pub is_dry_run: bool,
+    /// The index of the op at hand.
+    pub op: usize,
+    /// Why the batch needs `confirm`, by op.
+    pub destructive: Vec<(usize, String)>,
+    pub replacements: usize,
+    pub refusals: usize,
+    /// The versions that go live, now or later.
+    pub released: Vec<Version>,
+    opening: Option<(Id, RunName)>,
+    /// Ids set aside for posts that were referred to before they exist, with the op that did so.
+    promised: HashMap<String, (Id, usize)>,
+    checks: Vec<(usize, Check)>,
+    diff_bytes: usize,
+}
+
+/// What may be untrue in the middle of a batch, but not at its end.
+pub enum Check {
+    /// If it is still deleted, nothing refers to it.
+    Unreferenced(Id),
+    /// This post is no longer live where another has been published.
+    Vacated(Id, Spot),
+}
+
+impl<'a, 't> Batch<'a, 't> {
+    pub fn new(transaction: &'a mut Transaction<'t>, caller: &'a Caller, run: &run::Chosen, is_dry_run: bool) -> Self {
+        Self {
+            transaction,
+            caller,
+            is_dry_run,
+            op: 0,
+            destructive: Vec::new(),
+            replacements: 0,
+            refusals: 0,
+            released: Vec::new(),
+            opening: run.opening.clone().map(|name| (run.id, RunName { name })),
+            promised: HashMap::new(),
+            checks: Vec::new(),
+            diff_bytes: 0,
+        }
+    }
+
+    pub fn emit(
+        &mut self,
+        subject: Id,
+        site: Option<Id>,
+        origin: Origin,
+        fact: Fact,
+        chunks: Vec<Chunk>,
+    ) -> Result<()> {
+        if let Some((run, name)) = self.opening.take() {
+            self.transaction.record(run, Fact::RunOpened(name))?;
+        }
+        self.transaction.emit(subject, site, origin, fact, chunks)
+    }
+
+    pub fn new_id(&mut self) -> Result<Id> {
+        self.transaction.new_id()
+    }
+
+    /// The id for a new post: the one that references to its address were given, if there are any.
+    pub fn new_post_id(&mut self, address: &str) -> Result<Id> {
+        self.promised.remove(address).map_or_else(|| self.new_id(), |(id, _)| Ok(id))
+    }
+
+    /// The id of the post that a reference names. A later op may still create it.
+    pub fn refer(&mut self, address: &Address) -> Result<Id> {
+        match resolve::post(self, address) {
+            Err(problem) if problem.code == Code::NotFound && matches!(address, Address::Post(..)) => {
+                let (id, _) = match self.promised.get(&address.to_string()) {
+                    Some(promise) => *promise,
+                    None => (self.new_id()?, self.op),
+                };
+                Ok(self.promised.entry(address.to_string()).or_insert((id, self.op)).0)
+            }
+            found => found.map(|post| post.id),
+        }
+    }
+
+    pub fn check_later(&mut self, check: Check) {
+        self.checks.push((self.op, check));
+    }
+
+    /// `effect` goes on from "the batch", as in "deletes post:a/b".
+    pub fn ask_confirmation(&mut self, effect: String) {
+        self.destructive.push((self.op, effect));
+    }
+
+    pub fn check_whole(&self) -> Result<()> {
+        let mut errors = Vec::new();
+        for (address, (_, op)) in &self.promised {
+            let mut problem =
+                resolve::post(self, &address.parse()?).err().unwrap_or_else(|| resolve::not_found(address));
+            problem.title = format!("a reference names {address}, where no post was or is created");
+            errors.push(problem.in_op(*op));
+        }
+        for (op, check) in &self.checks {
+            errors.extend(self.check(check).err().map(|problem| problem.in_op(*op)));
+        }
+        errors.sort_by_key(|problem| (problem.op, problem.title.clone()));
+        Problem::all(errors)
+    }
+
+    /// The posts and sites that would be left pointing at nothing without this thing.
+    pub fn dependants(&self, id: Id) -> Result<impl Iterator<Item = Result<Id>>> {
+        let translations = self.translations(Side::Draft, id)?.into_iter().map(|post| Ok(post.id));
+        Ok(self.referrers(id)?.chain(translations).map(|id| Ok(id?)))
+    }
+
+    /// The unpublished posts that the released versions refer to.
+    pub fn needs(&self) -> Result<BTreeMap<Id, String>> {
+        let mut needs = BTreeMap::new();
+        for version in &self.released {
+            let layouts = self.site(version.site)?.layouts.values().copied().collect_vec();
+            for id in version.refs().into_iter().filter(|id| !id.is_derived()).chain(layouts) {
+                if needs.len() < LISTED && self.post(id)?.is_some_and(|post| !post.is_live_or_scheduled()) {
+                    needs.insert(id, resolve::address_of_id(self, id)?);
+                }
+            }
+        }
+        Ok(needs)
+    }
+
+    /// The outcome for a post whose version went from `before` to `after`.
+    pub fn report(
+        &mut self,
+        outcome: Done,
+        post: &Post,
+        before: Option<&Version>,
+        after: Option<&Version>,
+    ) -> Result<Outcome> {
+        let version = after.unwrap_or(&post.draft);
+        let address = post_address(&self.site(version.site)?.name, &version.url);
+        let mut report = Outcome { address, outcome, id: post.id, digest: Some(version.digest), ..Outcome::default() };
+        if outcome == Done::Unchanged || after.is_none() && !self.is_dry_run {
+            return Ok(report);
+        }
+        let name = |state: &State, id| match state.last_event_of(id)? {
+            Some(_) => resolve::address_of_id(state, id).map(Some),
+            None => Ok(self.promised.iter().find(|(_, promise)| promise.0 == id).map(|(address, _)| address.clone())),
+        };
+        let post_type = self.post_type(post.type_id)?;
+        let show = Show { state: self, post_type: &post_type, name: &name };
+        let (before, after) = (Shown(show, before), Shown(show, after));
+        if after.1.is_some() {
+            report.fields = diff::fields(before, after).into_iter().map(|(_, name)| name).collect();
+        }
+        if self.is_dry_run && self.diff_bytes < limits::PAGE_BYTES {
+            report.diff = Some(diff::versions(before, after)?);
+        }
+        self.diff_bytes += report.diff.as_ref().map_or(0, diff::weight);
+        Ok(report)
+    }
+
+    /// The outcome for anything but a post, which was `before` and is now as the batch has it.
+    pub fn report_other(&self, outcome: Done, id: Id, before: Option<&Thing>) -> Result<Outcome> {
+        let after = self.thing(id)?.unwrap_or(Thing::Gone);
+        let shown = before.filter(|_| after == Thing::Gone).unwrap_or(&after);
+        let address = resolve::address_of_thing(self, id, shown)?;
+        let mut report = Outcome { address, outcome, id, digest: show::digest(&after), ..Outcome::default() };
+        if outcome == Done::Updated || outcome == Done::Created && self.is_dry_run {
+            let diff: Diff = diff::settings(self, before, Some(&after))?;
+            report.fields = diff.keys().filter(|_| outcome == Done::Updated).cloned().collect();
+            report.diff = self.is_dry_run.then_some(diff);
+        }
+        Ok(report)
+    }
+
+    fn check(&self, check: &Check) -> Result<()> {
+        match check {
+            Check::Unreferenced(id) => {
+                let Some(deleted) = self.thing(*id)?.filter(Thing::is_deleted) else { return Ok(()) };
+                let referrers = self.dependants(*id)?.take(REFERRERS_SHOWN).map(|id| resolve::address_of_id(self, id?));
+                let referrers: Vec<_> = referrers.try_collect()?;
+                let fix = "Remove those references, from the published versions too, or delete the referrers with it.";
+                referenced(&resolve::address_of_thing(self, *id, &deleted)?, "is referred to by", referrers, fix)
+            }
+            Check::Vacated(id, spot) => match self
+                .post(*id)?
+                .filter(|post| post.on(Side::Live).is_some_and(|live| live.is_at(spot)))
+            {
+                None => Ok(()),
+                Some(holder) => Err(Problem::new(
+                    Code::Occupied,
+                    format!("another post is live at {}", post_address(&self.site(spot.site)?.name, &spot.url)),
+                    format!("Publish or unpublish {} in the same batch.", resolve::address_of(self, &holder.draft)?),
+                )),
+            },
+        }
+    }
+}
+
+/// Refuses a deletion, unless there are no `referrers`.
+pub fn referenced(address: &str, relation: &str, referrers: Vec<String>, fix: &str) -> Result<()> {
+    if referrers.is_empty() {
+        return Ok(());
+    }
+    let title = format!("{address} {relation} {}", referrers.iter().take(3).join(", "));
+    Err(Problem::new(Code::Referenced, title, fix).with("referrers", referrers))
+}
+
+impl<'t> Deref for Batch<'_, 't> {
+    type Target = Transaction<'t>;
+
+    fn deref(&self) -> &Self::Target {
+        self.transaction
+    }
+}

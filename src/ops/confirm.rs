@@ -1,0 +1,61 @@
+//! Confirmation tokens. One is a hash of the caller and of all that the batch does, so the store keeps none.
+
+use std::ops::ControlFlow;
+
+use annal_log_format::{Fact, Position, codec};
+use annal_projections::Scope;
+
+use super::Batch;
+use crate::problem::{Code, Problem, Repair, Result};
+
+const TOKEN_DIGITS: usize = 20;
+const REASONS_SHOWN: usize = 5;
+
+/// Gives a dry run its token, and holds a real run to it.
+pub fn check(batch: &Batch, given: Option<&str>) -> Result<Option<String>> {
+    let Some(&(op, _)) = batch.destructive.first() else { return Ok(None) };
+    let token = token(batch)?;
+    let reasons: Vec<_> = batch.destructive.iter().take(REASONS_SHOWN).map(|(_, reason)| reason.as_str()).collect();
+    let others = batch.destructive.len() - reasons.len();
+    let effect = reasons.join("; ") + &if others > 0 { format!("; and {others} more") } else { String::new() };
+    let mut problem = match given {
+        _ if batch.is_dry_run => return Ok(Some(token)),
+        Some(given) if given == token => return Ok(None),
+        Some(_) => Problem::new(
+            Code::ConfirmMismatch,
+            format!("the token is for another caller or another effect; the batch now {effect}"),
+            "Look at a new dry run, and send its `confirm`.",
+        ),
+        None => Problem::new(
+            Code::ConfirmRequired,
+            format!("the batch {effect}"),
+            "If that is what you mean, send it again with this `confirm`.",
+        )
+        .with("confirm", &token)
+        .repaired_by(Repair::Set(token.into())),
+    };
+    problem.op = Some(op);
+    Err(problem.within("confirm"))
+}
+
+fn token(batch: &Batch) -> Result<String> {
+    let mut hasher = blake3::Hasher::new();
+    hasher.update(&batch.stamp(Position::FIRST)?.hash.0).update(&batch.caller.id().0);
+    batch.visit::<Problem>(Scope::All, batch.before().position(), &mut |_, _, event| {
+        // The ids of new things, and the digests made from them, depend on what others create meanwhile.
+        let subject = batch.before().last_event_of(event.header.subject)?.map(|_| event.header.subject);
+        let effect = match event.fact() {
+            None | Some(Fact::RunOpened(_)) => return Ok(ControlFlow::Continue(())),
+            Some(fact) if fact.label().is_none() => codec::encode(fact),
+            Some(fact) => {
+                let label = fact.label().map(|label| (&label.url, subject.map(|_| label.digest)));
+                let values = fact.changes().iter().map(|change| (change.field, change.to.as_ref().map(|to| to.hash())));
+                let when = if let Fact::PostScheduled(plan) = fact { Some(plan.when) } else { None };
+                codec::encode(&(label, values.collect::<Vec<_>>(), when))
+            }
+        };
+        hasher.update(&codec::encode(&(event.header.kind, subject, effect)));
+        Ok(ControlFlow::Continue(()))
+    })?;
+    Ok(hasher.finalize().to_hex()[..TOKEN_DIGITS].to_owned())
+}

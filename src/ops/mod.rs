@@ -1,0 +1,155 @@
+//! Ops: each decides, against the state so far, which events a request comes to.
+//!
+//! A new op is one file and one line of [`ALL`]. Its validation and its reference come from that definition.
+
+mod batch;
+mod confirm;
+mod cursor;
+mod drafts;
+mod expect;
+mod folder;
+mod outcome;
+mod post;
+mod post_type;
+mod receipt;
+pub mod release;
+mod request;
+mod revert;
+mod run;
+mod site;
+mod text_replace;
+
+use annal_log_format::Id;
+use annal_projections::{State, Thing};
+use batch::Batch;
+pub use expect::Expect;
+use expect::Target;
+pub use outcome::{Done, Outcome};
+pub use request::{Decided, Request};
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Deserializer};
+
+use crate::names::{Address, resolve};
+use crate::problem::{Problem, Result, quote};
+use crate::{Json, Object, arguments};
+
+pub static ALL: &[Definition] = &[
+    Definition::of::<site::Upsert>(),
+    Definition::of::<site::Delete>(),
+    Definition::of::<site::Restore>(),
+    Definition::of::<post_type::Upsert>(),
+    Definition::of::<post_type::Delete>(),
+    Definition::of::<folder::Upsert>(),
+    Definition::of::<folder::Move>(),
+    Definition::of::<folder::Copy>(),
+    Definition::of::<folder::Delete>(),
+    Definition::of::<folder::Restore>(),
+    Definition::of::<post::Upsert>(),
+    Definition::of::<post::Edit>(),
+    Definition::of::<post::Move>(),
+    Definition::of::<post::Publish>(),
+    Definition::of::<post::Unpublish>(),
+    Definition::of::<post::Delete>(),
+    Definition::of::<post::Restore>(),
+    Definition::of::<text_replace::Replace>(),
+    Definition::of::<cursor::Save>(),
+    Definition::of::<cursor::Delete>(),
+    Definition::of::<revert::Revert>(),
+];
+
+/// What every op takes, beside its own keys.
+const COMMON_KEYS: [&str; 4] = ["op", "address", "expect", "merge"];
+
+pub struct Definition {
+    pub name: &'static str,
+    pub summary: &'static str,
+    /// A whole op, as JSON text.
+    pub example: &'static str,
+    /// Of its own keys.
+    pub schema: fn() -> Object,
+    parse: fn(Object) -> Result<Box<dyn Decide>>,
+}
+
+/// An op that has been read and checked as far as it can be without the store.
+pub struct Planned {
+    name: &'static str,
+    common: Common,
+    op: Box<dyn Decide>,
+}
+
+#[derive(Deserialize)]
+struct Common {
+    address: Address,
+    expect: Option<Expect>,
+    #[serde(default)]
+    merge: bool,
+}
+
+trait Op: Decide + DeserializeOwned + JsonSchema {
+    const NAME: &str;
+    const SUMMARY: &str;
+    const EXAMPLE: &str;
+}
+
+trait Decide: Send + Sync + 'static {
+    fn decide(&self, batch: &mut Batch, target: Target) -> Result<Outcome>;
+
+    /// What the address stands for in this op, and so what `expect` is compared with.
+    fn locate(&self, state: &State, caller: Id, address: &Address) -> Result<Thing> {
+        resolve::thing(state, caller, address)
+    }
+
+    /// Whether it honours `merge`. For any other op, a digest that has moved on is `stale`.
+    fn merges(&self) -> bool {
+        false
+    }
+
+    fn as_revert(&self) -> Option<&revert::Revert> {
+        None
+    }
+}
+
+impl Definition {
+    const fn of<T: Op>() -> Self {
+        let parse = |keys| Ok(Box::new(arguments::parse::<T>(keys)?) as Box<dyn Decide>);
+        Self { name: T::NAME, summary: T::SUMMARY, example: T::EXAMPLE, schema: arguments::schema::<T>, parse }
+    }
+
+    fn named(name: &str) -> Result<&'static Self> {
+        ALL.iter().find(|definition| definition.name == name).ok_or_else(|| {
+            let title =
+                if name.is_empty() { "`op` is required".into() } else { format!("{} is not an op", quote(name)) };
+            let meant = name.replace(".create", ".upsert").replace(".update", ".upsert");
+            Problem::invalid(title, "Use one of the allowed ops. The resource annal://ops describes them.")
+                .choose_from(&meant, ALL.iter().map(|definition| definition.name))
+        })
+    }
+}
+
+impl Planned {
+    pub fn parse(mut keys: Object) -> Result<Self> {
+        let name = keys.swap_remove("op");
+        let definition = Definition::named(name.as_ref().and_then(Json::as_str).unwrap_or_default());
+        let definition = definition.map_err(|problem| problem.within("op"))?;
+        let common = COMMON_KEYS.iter().filter_map(|key| keys.swap_remove_entry(*key)).collect();
+        let parsed = (definition.parse)(keys).and_then(|op| Ok((op, arguments::parse(common)?)));
+        let (op, common) = parsed.map_err(|mut problem| {
+            if let Some(key) = problem.pointer.strip_prefix('/').map(str::to_owned)
+                && let Some(Json::Object(own)) = (definition.schema)().get("properties").or(Some(&Object::new().into()))
+                && !key.contains('/')
+                && !own.contains_key(&key)
+                && !COMMON_KEYS.contains(&&*key)
+            {
+                problem = problem.rename_from(&key, COMMON_KEYS.into_iter().chain(own.keys().map(String::as_str)));
+            }
+            problem.with("usage", serde_json::from_str::<Json>(definition.example).ok())
+        })?;
+        Ok(Self { name: definition.name, common, op })
+    }
+}
+
+/// Tells a key that is `null`, which removes something, from one that is left out.
+fn nullable<'de, T: Deserialize<'de>, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Option<T>>, D::Error> {
+    Option::deserialize(deserializer).map(Some)
+}

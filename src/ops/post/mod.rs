@@ -1,0 +1,16 @@
+//! Ops on posts.
+
+mod delete;
+mod edit;
+mod publish;
+mod relocate;
+mod restore;
+mod upsert;
+mod writing;
+
+pub use delete::Delete;
+pub use edit::Edit;
+pub use publish::{Publish, Unpublish};
+pub use relocate::Move;
+pub use restore::Restore;
+pub use upsert::Upsert;

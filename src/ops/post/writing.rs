@@ -1,0 +1,83 @@
+//! Writing over other people's work: merging with it, or refusing to replace it unseen.
+
+use std::collections::BTreeMap;
+
+use annal_log_format::facts::{FieldChange, Links};
+use annal_projections::Post;
+use serde::Serialize;
+
+use crate::content::diff::Change;
+use crate::content::encode::Values;
+use crate::content::merge;
+use crate::content::show::Show;
+use crate::names::resolve;
+use crate::ops::{Batch, expect};
+use crate::problem::{Code, Problem, Result, excerpt};
+use crate::{Json, Object};
+
+/// A refusal shows this much of a text.
+const SHOWN_BYTES: usize = 2000;
+
+/// What each side made of the version that they started from.
+#[derive(Serialize)]
+struct Conflict {
+    yours: Change,
+    theirs: Change,
+}
+
+/// The values that were meant for `base`, merged with what the post has become.
+pub fn merged(batch: &Batch, base: &Post, post: &Post, values: Values) -> Result<Values> {
+    let post_type = batch.post_type(post.type_id)?;
+    let (mut merged, mut conflicts) = (Values::new(), BTreeMap::new());
+    for (field, yours) in values.into_iter().filter_map(|(id, value)| Some((post_type.field(id)?, value))) {
+        let [old, theirs] =
+            [base, post].map(|post| post.draft.slot(field.id).map(|slot| batch.value(slot)).transpose());
+        let sides = [old?, yours, theirs?];
+        if let Ok(value) = merge::values(field.kind, sides.clone()) {
+            merged.push((field.id, value));
+            continue;
+        }
+        let show = Show::new(batch, &post_type);
+        let [old, yours, theirs] = sides.map(|side| side.map_or(Ok(Json::Null), |value| show.value(&value)));
+        let old = old?;
+        conflicts.insert(
+            &*field.name,
+            Conflict { yours: Change::new(old.clone(), yours?), theirs: Change::new(old, theirs?) },
+        );
+    }
+    if conflicts.is_empty() { Ok(merged) } else { Err(conflict(batch, post, conflicts)?) }
+}
+
+pub fn merged_links(batch: &Batch, base: &Post, post: &Post, yours: Links) -> Result<Links> {
+    let (old, theirs) = (&base.draft.links, &post.draft.links);
+    if yours == *old || yours == *theirs {
+        return Ok(theirs.clone());
+    }
+    let change = |to: &Links| Change::new(serde_json::json!(old), serde_json::json!(to));
+    let conflicts = BTreeMap::from([("@links", Conflict { yours: change(&yours), theirs: change(theirs) })]);
+    if theirs == old { Ok(yours) } else { Err(conflict(batch, post, conflicts)?) }
+}
+
+/// Refuses changes to values that the caller did not write.
+pub fn check_own(batch: &Batch, post: &Post, changes: &[FieldChange]) -> Result<()> {
+    let caller = batch.caller.id();
+    let is_theirs =
+        |id| post.draft.slot(id).is_some_and(|slot| slot.by != caller) && changes.iter().any(|c| c.field == id);
+    if !changes.iter().any(|change| is_theirs(change.field)) {
+        return Ok(());
+    }
+    let mut theirs: Object = Show::new(batch, &*batch.post_type(post.type_id)?).data(&post.draft, is_theirs)?;
+    for value in theirs.values_mut().filter(|value| crate::weight(value) > SHOWN_BYTES) {
+        *value = excerpt(&value.as_str().map_or_else(|| value.to_string(), str::to_owned), SHOWN_BYTES).into();
+    }
+    let (fields, address) = (itertools::join(theirs.keys(), ", "), resolve::address_of(batch, &post.draft)?);
+    let title = format!("this would replace what someone else wrote in {fields} of {address}");
+    Err(expect::required(title, Some(post.draft.digest)).with("current", theirs))
+}
+
+fn conflict(batch: &Batch, post: &Post, conflicts: BTreeMap<&str, Conflict>) -> Result<Problem> {
+    let (fields, address) = (itertools::join(conflicts.keys(), ", "), resolve::address_of(batch, &post.draft)?);
+    let title = format!("you and someone else changed the same part of {fields} in {address}");
+    let fix = "Decide between the two sides, then send the result with this `digest` as `expect`.";
+    Ok(Problem::new(Code::Conflict, title, fix).with("digest", post.draft.digest).with("conflicts", conflicts))
+}

@@ -1,0 +1,91 @@
+//! `sort`: the first posts by one value, in memory that follows the page and not the store.
+
+use std::cmp::Ordering;
+use std::sync::Arc;
+
+use annal_log_format::Id;
+use annal_projections::{IndexKey, Post, Side, State, natural};
+
+use super::Reader;
+use super::conditions::Path;
+use crate::Json;
+use crate::problem::Result;
+use crate::time::date_ms;
+
+/// Texts that agree this far count as equal.
+const COMPARED_BYTES: usize = 256;
+
+pub struct Sort<'a> {
+    by: By<'a>,
+    descends: bool,
+}
+
+enum By<'a> {
+    Field(Path<'a>),
+    Url,
+    Updated,
+}
+
+#[derive(PartialEq, PartialOrd)]
+enum Key {
+    Number(f64),
+    Text(IndexKey),
+}
+
+impl<'a> Sort<'a> {
+    pub fn new(state: &'a State, type_id: Option<Id>, given: &str, reader: Reader<'a>) -> Result<Self> {
+        let name = given.strip_prefix('-').unwrap_or(given);
+        let by = match (Path::new(state, type_id, name, reader), name, reader) {
+            (Ok(path), ..) => By::Field(path),
+            (_, "url" | "address", _) => By::Url,
+            (_, "updated", Reader::Editor(_)) => By::Updated,
+            (Err(problem), ..) => return Err(problem),
+        };
+        Ok(Self { by, descends: name != given })
+    }
+
+    /// Posts without the value come last, and ties keep their order.
+    pub fn first(
+        &self,
+        posts: impl Iterator<Item = Result<Arc<Post>>>,
+        side: Side,
+        count: usize,
+    ) -> Result<Vec<Arc<Post>>> {
+        let mut kept = Vec::new();
+        let trim = |kept: &mut Vec<(Option<Key>, Arc<Post>)>| {
+            kept.sort_by(|(a, _), (b, _)| match (a, b) {
+                (Some(a), Some(b)) => {
+                    if self.descends { b.partial_cmp(a) } else { a.partial_cmp(b) }.unwrap_or(Ordering::Equal)
+                }
+                _ => a.is_none().cmp(&b.is_none()),
+            });
+            kept.truncate(count);
+        };
+        for post in posts {
+            let post = post?;
+            kept.push((self.key(&post, side)?, post));
+            if kept.len() / 2 >= count {
+                trim(&mut kept);
+            }
+        }
+        trim(&mut kept);
+        Ok(kept.into_iter().map(|(_, post)| post).collect())
+    }
+
+    fn key(&self, post: &Post, side: Side) -> Result<Option<Key>> {
+        let version = post.on(side).unwrap_or(&post.draft);
+        Ok(match &self.by {
+            By::Url => Some(Key::Text(natural(&version.url))),
+            By::Updated => Some(Key::Number(post.at.0 as f64)),
+            By::Field(path) => match path.values(post, version)?.first() {
+                Some(Json::Number(number)) => number.as_f64().map(Key::Number),
+                Some(Json::Bool(value)) => Some(Key::Number(u8::from(*value).into())),
+                Some(Json::String(text)) => Some(date_ms(text).map_or_else(
+                    || Key::Text(natural(&text[..text.floor_char_boundary(COMPARED_BYTES)].to_lowercase())),
+                    |instant| Key::Number(instant as f64),
+                )),
+                _ => None,
+            },
+        })
+    }
+}
