@@ -27,8 +27,7 @@ pub use tcp::serve_tcp;
 use tokio_util::task::TaskTracker;
 use tower::ServiceExt;
 
-use crate::mcp::catch_panic;
-use crate::problem::{Code, Problem, Result};
+use crate::problem::{Code, Problem, Result, catch_panic};
 use crate::store::Store;
 
 pub const AGENT_PATH: &str = "/api/v2/agent";

@@ -13,8 +13,7 @@ pub use stdio::serve_stdio;
 
 use crate::Object;
 use crate::operations::{self, Call};
-use crate::problem::{Problem, Result};
-use futures_util::FutureExt;
+use crate::problem::{Result, catch_panic};
 
 #[derive(Clone)]
 pub struct Server<B>(pub B);
@@ -27,14 +26,6 @@ pub trait Backend: Send + Sync + 'static {
 /// A session is only the name of a run, so it is never stored and never expires.
 pub fn new_session() -> Result<String> {
     Ok(format!("mcp-{}", hex::encode(crate::random::<8>()?)))
-}
-
-/// Makes a panic the problem of the one call that caused it.
-pub async fn catch_panic<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
-    std::panic::AssertUnwindSafe(work)
-        .catch_unwind()
-        .await
-        .unwrap_or_else(|_| Err(Problem::internal("a call panicked")))
 }
 
 impl Backend for Call {

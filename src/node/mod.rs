@@ -6,7 +6,6 @@
 mod data;
 mod holder;
 mod local;
-mod received;
 mod remote;
 mod socket;
 

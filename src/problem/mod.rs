@@ -1,13 +1,17 @@
 //! Refusals, as RFC 9457 documents that say what to do next.
 
+mod parse;
 mod suggest;
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::{Deref, DerefMut};
+use std::panic::AssertUnwindSafe;
 
 use annal_projections::ReadError;
-use serde::Serialize;
+use futures_util::FutureExt;
+use serde::{Deserialize, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
 pub use suggest::nearest;
 
@@ -36,7 +40,7 @@ pub struct Document {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub did_you_mean: Option<String>,
     #[serde(flatten)]
-    pub details: BTreeMap<&'static str, Box<RawValue>>,
+    pub details: BTreeMap<Cow<'static, str>, Box<RawValue>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub errors: Vec<Problem>,
     /// A change at `pointer` that may make the call work. It becomes the `example` if a rehearsal agrees.
@@ -54,7 +58,7 @@ pub enum Repair {
     Remove,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Code {
     InvalidArguments,
@@ -164,7 +168,7 @@ impl Problem {
     }
 
     pub fn with(mut self, name: &'static str, detail: impl Serialize) -> Self {
-        self.details.extend(to_raw_value(&detail).map(|detail| (name, detail)));
+        self.details.extend(to_raw_value(&detail).map(|detail| (name.into(), detail)));
         self
     }
 
@@ -191,6 +195,11 @@ impl Problem {
     pub fn to_json(&self) -> String {
         crate::to_json(self)
     }
+}
+
+/// Makes a panic the problem of the one call that caused it.
+pub async fn catch_panic<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
+    AssertUnwindSafe(work).catch_unwind().await.unwrap_or_else(|_| Err(Problem::internal("a call panicked")))
 }
 
 /// A caller's text inside a message: short, on one line, and in quotes.

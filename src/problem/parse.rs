@@ -2,13 +2,12 @@
 
 use serde::Deserialize;
 
-use crate::problem::{Code, Problem};
+use super::{Code, Problem};
 use crate::{Json, Object};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Received {
-    #[serde(with = "CodeName")]
     code: Code,
     title: String,
     fix: String,
@@ -24,35 +23,6 @@ struct Received {
     details: Object,
 }
 
-#[derive(Deserialize)]
-#[serde(remote = "Code", rename_all = "kebab-case")]
-enum CodeName {
-    InvalidArguments,
-    UnknownField,
-    UnknownType,
-    InvalidValue,
-    Unauthenticated,
-    Forbidden,
-    NotFound,
-    MethodNotAllowed,
-    Stale,
-    Conflict,
-    Occupied,
-    Referenced,
-    ConfirmMismatch,
-    IdempotencyMismatch,
-    CursorDiverged,
-    TooLarge,
-    ConfirmRequired,
-    ExpectRequired,
-    Internal,
-    Damaged,
-    Overloaded,
-    OutcomeUnknown,
-    StorageUnavailable,
-    StoreUnavailable,
-}
-
 impl<'de> Deserialize<'de> for Problem {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let Received { code, title, fix, op, pointer, allowed, did_you_mean, errors, mut details } =
@@ -62,7 +32,7 @@ impl<'de> Deserialize<'de> for Problem {
         (problem.allowed, problem.did_you_mean) = (allowed, did_you_mean);
         // It follows from the code.
         details.remove("status");
-        let raw = |(name, value): (String, Json)| Some((&*name.leak(), serde_json::value::to_raw_value(&value).ok()?));
+        let raw = |(name, value): (String, Json)| Some((name.into(), serde_json::value::to_raw_value(&value).ok()?));
         problem.details = details.into_iter().filter_map(raw).collect();
         Ok(problem)
     }
