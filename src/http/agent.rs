@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use axum::extract::{Request, State};
-use axum::http::header::ALLOW;
+use axum::http::header::{ACCEPT, ALLOW};
 use axum::http::{HeaderMap, Uri};
 use axum::response::{IntoResponse, Response};
 use serde::Serialize;
 
-use super::{App, identity, reply};
+use super::{AGENT_PATH, App, EVENT_STREAM, events, identity, path_after, reply};
 use crate::operations::{self, Call, Definition, Format, Style};
 use crate::problem::{Code, Problem, Result};
 use crate::{Object, arguments, to_json};
@@ -47,7 +47,11 @@ pub async fn get(State(app): State<Arc<App>>, request: Request) -> Result<Respon
         return Ok(([(ALLOW, "POST")], problem).into_response());
     }
     let arguments = arguments::from_query(head.uri.query().unwrap_or_default());
-    run(&call, operation, arguments).await
+    let wants_stream = identity::header(&head.headers, &ACCEPT).is_some_and(|types| types.contains(EVENT_STREAM));
+    match operation.name {
+        "changes" if wants_stream => events::stream(call, arguments, &head.headers).await,
+        _ => run(&call, operation, arguments).await,
+    }
 }
 
 pub async fn tools(State(app): State<Arc<App>>, headers: HeaderMap) -> Result<Response> {
@@ -59,6 +63,13 @@ pub async fn tools(State(app): State<Arc<App>>, headers: HeaderMap) -> Result<Re
         input_schema: (operation.schema)(),
     });
     Ok(reply::json(to_json(&Tools { tools: tools.collect() })))
+}
+
+/// What MCP serves under `annal://`, within the same budget.
+pub async fn resource(State(app): State<Arc<App>>, request: Request) -> Result<Response> {
+    let call = Call { style: Style::MCP, ..authenticate(&app, request.headers())? };
+    let path = path_after(&format!("{AGENT_PATH}/resources"), &request)?;
+    Ok(reply::text(operations::resources::read(&call, &path).await?))
 }
 
 fn authenticate(app: &App, headers: &HeaderMap) -> Result<Call> {

@@ -17,7 +17,7 @@ use super::{App, identity, reply};
 use crate::access::Caller;
 use crate::admin::{self, Progress};
 use crate::problem::{Code, Problem, Result};
-use crate::to_json;
+use crate::{demo, to_json};
 
 pub const ADMIN_PATH: &str = "/local/admin";
 pub const PREPARE_PATH: &str = "/local/prepare";
@@ -73,7 +73,10 @@ pub(super) async fn admin(State(app): State<Arc<App>>, request: Request) -> Resu
 }
 
 pub(super) async fn prepare(State(app): State<Arc<App>>, request: Request) -> Result<Response> {
-    let (owner, Prepare { .. }) = read(&app, request).await?;
+    let (owner, Prepare { demo }) = read(&app, request).await?;
+    if demo {
+        demo::fill(&app.store).await?;
+    }
     let mut key = None;
     if app.store.state().keys()?.is_empty() {
         key = match admin::keys::create(&app.store, &owner, &FIRST_KEY_NAME.parse()?, false).await {

@@ -6,6 +6,8 @@
 mod agent;
 mod body;
 mod connection;
+mod delivery;
+mod events;
 mod gate;
 mod identity;
 pub mod local;
@@ -21,6 +23,7 @@ use axum::http::{HeaderMap, HeaderName, Method};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 pub use connection::{accept, serve_once};
+pub use delivery::RESERVED;
 pub use gate::Gate;
 pub use reply::EVENT_STREAM;
 pub use tcp::serve_tcp;
@@ -58,7 +61,9 @@ impl Api {
             .route("/healthz", get(async || reply::text("ok\n".into())))
             .route("/metrics", get(metrics))
             .route(&format!("{AGENT_PATH}/tools"), get(agent::tools))
+            .route(&format!("{AGENT_PATH}/resources/{{*path}}"), get(agent::resource))
             .route(&format!("{AGENT_PATH}/{{operation}}"), get(agent::get).post(agent::post))
+            .route(&format!("{}/{{*path}}", delivery::PATH), get(delivery::get))
             .route("/mcp", post(mcp::post))
             .route("/mcp/", post(mcp::post))
             .route("/mcp/{key}", post(mcp::post))
@@ -92,4 +97,11 @@ async fn no_route() -> Problem {
     let fix = "Use /mcp, /api/v2/agent/<operation> or /api/v2/cda/<site>/<url>. GET /api/v2/agent/tools lists the \
                operations.";
     Problem::new(Code::NotFound, "nothing is served at this path", fix)
+}
+
+/// The rest of a path after `prefix` and its slash, percent-decoded.
+fn path_after(prefix: &str, request: &Request) -> Result<String> {
+    let rest = request.uri().path().get(prefix.len() + 1..).unwrap_or_default();
+    let decoded = percent_encoding::percent_decode_str(rest).decode_utf8();
+    Ok(decoded.map_err(|_| Problem::invalid("the path is not UTF-8", "Percent-encode it as UTF-8."))?.into_owned())
 }

@@ -4,8 +4,9 @@ mod catalogue;
 mod stdio;
 
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
-    PaginatedRequestParams, ServerCapabilities, ServerConfig,
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListResourceTemplatesResult,
+    ListResourcesResult, ListToolsResult, PaginatedRequestParams, ReadResourceRequestParams, ReadResourceResponse,
+    ReadResourceResult, ResourceContents, ServerCapabilities, ServerConfig,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
@@ -13,7 +14,7 @@ pub use stdio::serve_stdio;
 
 use crate::Object;
 use crate::operations::{self, Call};
-use crate::problem::{Result, catch_panic};
+use crate::problem::{Problem, Result, catch_panic};
 
 #[derive(Clone)]
 pub struct Server<B>(pub B);
@@ -21,6 +22,7 @@ pub struct Server<B>(pub B);
 /// A store as one caller sees it: in this process, or in another.
 pub trait Backend: Send + Sync + 'static {
     fn tool(&self, operation: &str, arguments: Object) -> impl Future<Output = Result<String>> + Send;
+    fn resource(&self, path: &str) -> impl Future<Output = Result<String>> + Send;
 }
 
 /// A session is only the name of a run, so it is never stored and never expires.
@@ -32,6 +34,10 @@ impl Backend for Call {
     async fn tool(&self, operation: &str, arguments: Object) -> Result<String> {
         Ok(operations::call(self, operation, arguments).await?.body)
     }
+
+    async fn resource(&self, path: &str) -> Result<String> {
+        operations::resources::read(self, path).await
+    }
 }
 
 type Context = RequestContext<RoleServer>;
@@ -41,10 +47,19 @@ impl<B: Backend> ServerHandler for Server<B> {
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(ServerCapabilities::builder().enable_resources().enable_tools().build())
             .with_server_info(Implementation::new("annal", env!("CARGO_PKG_VERSION")))
+            .with_instructions(operations::INSTRUCTIONS)
     }
 
     async fn list_tools(&self, _: Paging, _: Context) -> Result<ListToolsResult, ErrorData> {
         Ok(ListToolsResult::with_all_items(catalogue::tools()))
+    }
+
+    async fn list_resources(&self, _: Paging, _: Context) -> Result<ListResourcesResult, ErrorData> {
+        Ok(ListResourcesResult::with_all_items(catalogue::resources()))
+    }
+
+    async fn list_resource_templates(&self, _: Paging, _: Context) -> Result<ListResourceTemplatesResult, ErrorData> {
+        Ok(ListResourceTemplatesResult::with_all_items(catalogue::templates()))
     }
 
     async fn call_tool(&self, call: CallToolRequestParams, context: Context) -> Result<CallToolResponse, ErrorData> {
@@ -55,5 +70,24 @@ impl<B: Backend> ServerHandler for Server<B> {
             Err(problem) => CallToolResult::error(vec![ContentBlock::text(problem.to_json())]),
         };
         Ok(result.into())
+    }
+
+    async fn read_resource(
+        &self,
+        read: ReadResourceRequestParams,
+        _: Context,
+    ) -> Result<ReadResourceResponse, ErrorData> {
+        let text = catch_panic(async { self.0.resource(&catalogue::resource_path(&read.uri)?).await }).await;
+        Ok(ReadResourceResult::new(vec![ResourceContents::text(text.map_err(rpc_error)?, read.uri)]).into())
+    }
+}
+
+/// A resource has no `isError`, so its problem travels as the error's data.
+fn rpc_error(problem: Problem) -> ErrorData {
+    let (message, data) = (format!("{problem}. {}", problem.fix), serde_json::to_value(&problem).ok());
+    match problem.status {
+        404 => ErrorData::resource_not_found(message, data),
+        400..500 => ErrorData::invalid_params(message, data),
+        _ => ErrorData::internal_error(message, data),
     }
 }

@@ -7,6 +7,7 @@ use tokio::task::block_in_place;
 use tokio_util::task::TaskTracker;
 
 use super::{DataFolder, Lock, Tenure, socket};
+use crate::followers;
 use crate::http::{self, Api};
 use crate::problem::Result;
 use crate::store::Store;
@@ -21,10 +22,17 @@ pub struct Holder {
 }
 
 impl Holder {
-    pub async fn open(folder: DataFolder, lock: Lock, _tenure: Tenure) -> Result<Self> {
+    pub async fn open(folder: DataFolder, lock: Lock, tenure: Tenure) -> Result<Self> {
         // Listening comes first, so that the others queue there while the store opens.
         let listener = socket::listen(&folder).map_err(|error| folder.unusable(&error))?;
         let store = block_in_place(|| Store::open(folder.path(), Arc::new(SystemClock)))?;
+        // A full disk must not keep anyone from reading.
+        if let Err(error) = followers::schedule::fire_due(&store).await {
+            tracing::error!(%error, "the schedules that are due could not fire");
+        }
+        if tenure == Tenure::Long {
+            followers::start(&store);
+        }
         let tasks = TaskTracker::new();
         let api = Api::new(store.clone(), tasks.clone());
         let (served, connections, closing) = (api.clone(), tasks.clone(), store.closing.clone());

@@ -18,6 +18,7 @@ use axum::response::Response;
 pub use data::{DataFolder, IfMissing, Lock};
 use futures_util::StreamExt;
 pub use local::{Local, Tenure};
+use percent_encoding::utf8_percent_encode;
 pub use remote::Remote;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -25,7 +26,7 @@ use serde::de::DeserializeOwned;
 use crate::access::{Caller, unauthenticated};
 use crate::admin::{Command, Progress};
 use crate::http::local::{ADMIN_PATH, Frame, PREPARE_PATH, Prepare, Prepared};
-use crate::http::{AGENT_PATH, CALLER, KEY, SESSION};
+use crate::http::{AGENT_PATH, CALLER, KEY, RESERVED, SESSION};
 use crate::operations::{self, Style};
 use crate::problem::{Code, Problem, Result, excerpt, quote};
 use crate::{Object, limits, mcp, to_json};
@@ -135,6 +136,11 @@ impl Node {
 impl mcp::Backend for Node {
     async fn tool(&self, operation: &str, arguments: Object) -> Result<String> {
         self.call(operation, &styled(arguments, Style::MCP.budget)).await
+    }
+
+    async fn resource(&self, path: &str) -> Result<String> {
+        let path = format!("{AGENT_PATH}/resources/{}", utf8_percent_encode(path, RESERVED));
+        text(self.send(Method::GET, &path, String::new()).await?).await
     }
 }
 
