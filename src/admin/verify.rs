@@ -3,8 +3,10 @@
 use std::ops::ControlFlow;
 use std::path::Path;
 use std::sync::Arc;
+use std::thread;
 
 use annal_log_format::{Cursor, Hash, Head, Position};
+use annal_projections::ReadError;
 use serde::{Deserialize, Serialize};
 
 use super::walk::{damage, finish, walk};
@@ -31,7 +33,7 @@ pub fn files(data: &Path, extends: Option<Hash>, progress: &dyn Fn(Progress)) ->
     check_not_shortened(&log, &views_head(data))?;
     backup::check_whole(data, &log)?;
     if checked.events == Position::START {
-        return Err(damage(Position::FIRST, annal_projections::ReadError::storage("it has no events")));
+        return Err(damage(Position::FIRST, ReadError::storage("it has no events")));
     }
     Ok(checked)
 }
@@ -56,12 +58,17 @@ pub(super) fn views_head(data: &Path) -> Head {
 }
 
 fn check(log: &dyn Log, until: Option<Position>, mut extends: Option<Hash>, meter: &Meter) -> Result<Checked> {
-    let head = finish(walk(log, Head::default(), until, |commit| {
-        extends.take_if(|hash| *hash == commit.stamp.hash);
-        meter.reach(commit.stamp.last.0);
-        Ok(ControlFlow::Continue(()))
-    })?)?;
-    log.check_files().map_err(|error| damage(head.position.next(), error))?;
+    let head = thread::scope(|scope| {
+        let files = scope.spawn(|| log.check_files());
+        let head = finish(walk(log, Head::default(), until, |commit| {
+            extends.take_if(|hash| *hash == commit.stamp.hash);
+            meter.reach(commit.stamp.last.0);
+            Ok(ControlFlow::Continue(()))
+        })?)?;
+        // The walk's verdict comes first, because it names the event and not just its file.
+        let files = files.join().map_err(|_| Problem::internal("the check of the log's files panicked"))?;
+        files.map(|()| head).map_err(|error| damage(head.position.next(), error))
+    })?;
     match extends {
         None => Ok(head.into()),
         Some(hash) => Err(Problem::new(
