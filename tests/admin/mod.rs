@@ -1,1 +1,89 @@
-//! Keys, webhooks, verification, erasure and backups.
+//! Keys, verification, replay, export, erasure, backups and webhooks.
+
+mod backup;
+mod erasure;
+mod export;
+mod files;
+mod keys;
+mod receiver;
+mod tampering;
+mod views;
+mod webhooks;
+
+use serde_json::{Value, json};
+
+use crate::support::Annal;
+
+/// A store with the site `blog` and the type `Note`.
+fn blog() -> Annal {
+    let annal = Annal::new();
+    annal.key("agent", &[]);
+    let fields = json!([
+        {"name": "title", "kind": "text"}, {"name": "body", "kind": "markdown"},
+        {"name": "see", "kind": "ref"}, {"name": "extra", "kind": "json"},
+    ]);
+    let note = json!({"op": "type.upsert", "address": "type:Note", "data": {"fields": fields}});
+    write(&annal, [op("site.upsert", "site:blog"), note]);
+    annal
+}
+
+fn op(name: &str, address: &str) -> Value {
+    json!({"op": name, "address": address})
+}
+
+fn upsert(url: &str, data: Value) -> Value {
+    json!({"op": "post.upsert", "address": format!("post:blog/{url}"), "type": "Note", "data": data, "expect": "any"})
+}
+
+fn note(url: &str) -> Value {
+    upsert(url, json!({"title": url}))
+}
+
+/// Confirms what needs it, and gives the cursor.
+#[track_caller]
+fn write(annal: &Annal, ops: impl IntoIterator<Item = Value>) -> String {
+    let mut batch = json!({"ops": Vec::from_iter(ops)});
+    let mut ran = annal.try_call("write", batch.clone());
+    if ran.stdout.contains("confirm-required") {
+        batch["confirm"] = ran.problem()["confirm"].clone();
+        ran = annal.try_call("write", batch);
+    }
+    text(&ran.ok()["cursor"])
+}
+
+#[track_caller]
+fn feed(annal: &Annal, since: &str) -> Vec<Value> {
+    let page = annal.call("changes", json!({"since": since, "limit": 10_000}));
+    page["changes"].as_array().unwrap().clone()
+}
+
+#[track_caller]
+fn read(annal: &Annal, address: &str) -> Value {
+    annal.call("read", json!({"address": address}))["items"][0].clone()
+}
+
+#[track_caller]
+fn verify(annal: &Annal) -> Value {
+    annal.json(&["log", "verify"])
+}
+
+/// The head and the root, once the log has verified and the views have matched it.
+#[track_caller]
+fn identity(annal: &Annal) -> [String; 2] {
+    let replayed = annal.json(&["replay"]);
+    assert_eq!(replayed["matches"], true);
+    [text(&verify(annal)["head"]), text(&replayed["root"])]
+}
+
+#[track_caller]
+fn text(value: &Value) -> String {
+    value.as_str().unwrap_or_else(|| panic!("{value} is not text")).to_owned()
+}
+
+fn position(cursor: &str) -> u64 {
+    cursor.split_once('-').unwrap().0.parse().unwrap()
+}
+
+fn now_ms() -> u64 {
+    annal::time::Clock::now(&annal::time::SystemClock).0
+}
