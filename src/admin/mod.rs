@@ -10,6 +10,7 @@ mod meter;
 pub mod replay;
 pub mod verify;
 mod walk;
+pub mod webhooks;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -21,7 +22,7 @@ pub use meter::Progress;
 use serde::{Deserialize, Serialize};
 
 use crate::access::Caller;
-use crate::names::{Address, Name, Point};
+use crate::names::{Address, Name, Point, SiteName};
 use crate::problem::{Code, Problem, Result};
 use crate::store::Store;
 use crate::to_json;
@@ -38,6 +39,9 @@ pub enum Command {
     ExportPage { after: Head },
     Erase { address: Address, confirmed: bool },
     Backup { folder: PathBuf },
+    WebhookAdd { url: String, site: Option<SiteName>, published: bool },
+    WebhookList,
+    WebhookRemove { webhook: String },
 }
 
 /// Blocks until the command is done, and gives its reply as JSON.
@@ -55,6 +59,9 @@ pub fn run(store: &Arc<Store>, caller: &Caller, command: Command, progress: &dyn
         Command::ExportPage { after } => to_json(&export::page(store, after)?),
         Command::Erase { address, confirmed } => to_json(&erase::erase(store, actor, address, confirmed)?),
         Command::Backup { folder } => to_json(&backup::back_up(store, folder, progress)?),
+        Command::WebhookAdd { url, site, published } => to_json(&webhooks::add(store, actor, &url, site, published)?),
+        Command::WebhookList => to_json(&webhooks::list(store)?),
+        Command::WebhookRemove { webhook } => to_json(&webhooks::remove(store, actor, webhook)?),
     })
 }
 

@@ -1,1 +1,0 @@
-//! Delivers the feed to webhooks.
