@@ -20,6 +20,7 @@ pub mod names;
 pub mod node;
 pub mod operations;
 pub mod ops;
+mod outbound;
 pub mod problem;
 pub mod search;
 pub mod selection;

@@ -110,7 +110,8 @@ fn named(state: &State, name: &str) -> Result<Summary> {
     match found.at_most_one() {
         Ok(Some(webhook)) => Ok(summarise(webhook.id, webhook)),
         Ok(None) => {
-            Err(Problem::new(Code::NotFound, format!("there is no webhook {}", quote(name)), fix).choose_from(name, ids()))
+            Err(Problem::new(Code::NotFound, format!("there is no webhook {}", quote(name)), fix)
+                .choose_from(name, ids()))
         }
         Err(_) => Err(Problem::invalid(format!("several webhooks go to {}", quote(name)), fix)),
     }

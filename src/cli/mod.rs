@@ -21,6 +21,7 @@ mod rows;
 mod schedule;
 mod serve;
 mod signal;
+mod webhook;
 
 use std::process::ExitCode;
 
@@ -60,6 +61,7 @@ commands! {
     Blame(blame::Blame),
     Schedule(schedule::Schedule),
     Key(key::Key),
+    Webhook(webhook::Webhook),
     Log(log::Log),
     Replay(replay::Replay),
     Erase(erase::Erase),

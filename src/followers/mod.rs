@@ -43,6 +43,7 @@ pub enum Next {
 pub fn start(store: &Arc<Store>) {
     tokio::spawn(follow(store.clone(), schedule::Scheduler));
     tokio::spawn(follow(store.clone(), search::Indexer::default()));
+    tokio::spawn(webhook::supervise(store.clone()));
 }
 
 /// Drives a follower until it ends or the store closes.

@@ -7,7 +7,7 @@ use axum::body::Body;
 use axum::extract::Request;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::Response;
-use reqwest::{Client, Url, redirect};
+use reqwest::{Client, Url};
 
 use super::lost;
 use crate::limits;
@@ -31,14 +31,8 @@ impl Remote {
         let url = Url::parse(url.trim()).ok().filter(is_base).ok_or_else(|| {
             Problem::invalid("--url is not a server's address", "Give one such as http://127.0.0.1:2710.")
         })?;
-        // It fails only if a provider is already installed.
-        let _ = rustls::crypto::ring::default_provider().install_default();
-        // A redirect would carry the key to wherever it led. A kept connection could break with a write's fate unknown.
-        let mut client = Client::builder().redirect(redirect::Policy::none()).pool_max_idle_per_host(0);
-        if url.scheme() == "http" {
-            // Loading the system's certificates takes longer than the rest of a call.
-            client = client.tls_certs_only([]);
-        }
+        // A kept connection could break with a write's fate unknown.
+        let client = crate::outbound::client_for(url.as_str()).pool_max_idle_per_host(0);
         let client = client.connect_timeout(CONNECT_TIMEOUT).read_timeout(SILENCE_TIMEOUT).build();
         Ok(Self { client: client.map_err(unreachable)?, base: url.as_str().trim_end_matches('/').to_owned() })
     }

@@ -131,7 +131,8 @@ fn one_call_on_a_restored_store_says_what_a_page_said_at_a_time_and_who_publishe
     let then = feed(&annal, "start").pop().unwrap()["time"].clone();
     publish("omar", "Now");
     annal.json(&["backup", "backup"]);
-    let asked = json!({"address": "post:blog/page", "state": "published", "since": "start", "until": then, "diff": true});
+    let asked =
+        json!({"address": "post:blog/page", "state": "published", "since": "start", "until": then, "diff": true});
     let rows = restored_from(&annal).call("changes", asked)["changes"].clone();
     assert_eq!(rows.as_array().unwrap().len(), 1);
     assert_eq!((&rows[0]["by"], &rows[0]["diff"]["title"]["to"]), (&json!("maria"), &json!("Then")));

@@ -58,9 +58,9 @@ fn an_erased_post_is_in_no_reply_and_no_file_and_the_rest_of_history_stands() {
         let found = annal.call("find", json!({"at": at}));
         assert_eq!(found["items"][0]["address"], "post:blog/neighbour");
         replies.push(found.to_string());
-        replies.extend([false, true].map(|net| {
-            annal.call("changes", json!({"since": at, "diff": true, "net": net})).to_string()
-        }));
+        replies.extend(
+            [false, true].map(|net| annal.call("changes", json!({"since": at, "diff": true, "net": net})).to_string()),
+        );
     }
     assert_eq!(replies.iter().find(|reply| reply.contains(SECRET)), None);
 
@@ -146,7 +146,7 @@ fn a_retried_batch_does_not_bring_an_erased_post_back() {
     let batch = json!({"ops": [note(SECRET)], "idempotencyKey": "once"});
     annal.call("write", batch.clone());
     annal.json(&["erase", "post:blog/xylophone", "--yes"]);
-    annal.try_call("write", batch);
+    assert_eq!(annal.try_call("write", batch).problem()["code"], "idempotency-mismatch");
     assert_eq!(files::holding(&annal.data, SECRET), NOWHERE);
 }
 

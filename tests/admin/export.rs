@@ -10,7 +10,8 @@ use crate::support::{Annal, parse};
 fn an_import_has_the_same_head_root_and_cursors() {
     let annal = blog();
     let deep = (0..24).fold(json!(0.1), |inner, _| json!([inner]));
-    let extra = json!({"big": u64::MAX, "low": i64::MIN, "tiny": 5e-324, "odd": "\u{0}\u{7f}\u{85}\u{2028}", "deep": deep});
+    let extra =
+        json!({"big": u64::MAX, "low": i64::MIN, "tiny": 5e-324, "odd": "\u{0}\u{7f}\u{85}\u{2028}", "deep": deep});
     let body = "A line of text.\n".repeat(400);
     let cursor = write(&annal, [upsert("a", json!({"body": body, "extra": extra})), note("gone")]);
     write(&annal, [upsert("a", json!({"body": body + "One more."})), op("post.publish", "post:blog/a")]);

@@ -43,8 +43,9 @@ impl Receiver {
         stream.set_nonblocking(false).and_then(|()| stream.set_read_timeout(Some(PATIENCE))).unwrap();
         let mut reader = BufReader::new(&stream);
         let head = (&mut reader).lines().map(Result::unwrap).take_while(|line| !line.is_empty());
-        let headers: HashMap<_, _> =
-            head.filter_map(|line| line.split_once(": ").map(|(name, value)| (name.to_owned(), value.to_owned()))).collect();
+        let headers: HashMap<_, _> = head
+            .filter_map(|line| line.split_once(": ").map(|(name, value)| (name.to_owned(), value.to_owned())))
+            .collect();
         let mut body = String::new();
         reader.take(headers["content-length"].parse().unwrap()).read_to_string(&mut body).unwrap();
 

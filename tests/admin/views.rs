@@ -39,7 +39,11 @@ fn a_log_that_is_behind_the_views_or_off_them_stops_every_start() {
         files::mirror(&source.join("log"), &log);
         for command in [&["log", "verify"][..], &["call", "find", "{}"], &["serve", "--port", "0"], &["replay"]] {
             let problem = annal.refused(command);
-            assert_eq!((&problem["code"], &problem["position"]), (&json!("damaged"), &json!(first_lost)), "{command:?}");
+            assert_eq!(
+                (&problem["code"], &problem["position"]),
+                (&json!("damaged"), &json!(first_lost)),
+                "{command:?}"
+            );
         }
     }
     assert!(text(&annal.refused(&["replay"])["fix"]).contains("views/"));

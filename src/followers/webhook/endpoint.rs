@@ -6,7 +6,7 @@ use std::time::Duration;
 use annal_log_format::Timestamp;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use reqwest::header::{CONTENT_TYPE, RETRY_AFTER};
-use reqwest::{Client, StatusCode, redirect};
+use reqwest::{Client, StatusCode};
 use ring::hmac;
 
 use crate::problem::excerpt;
@@ -31,11 +31,7 @@ pub struct Refusal {
 
 impl Endpoint {
     pub fn new(url: &str, key: hmac::Key) -> Result<Self, Refusal> {
-        // It fails only if a provider is installed already.
-        let _ = rustls::crypto::ring::default_provider().install_default();
-        let client = Client::builder().no_proxy().redirect(redirect::Policy::none()).timeout(TIMEOUT);
-        // Plain HTTP must work on a system that has no certificates.
-        let client = if url.starts_with("http:") { client.tls_certs_only([]) } else { client };
+        let client = crate::outbound::client_for(url).no_proxy().timeout(TIMEOUT);
         let client = client.user_agent(concat!("annal/", env!("CARGO_PKG_VERSION"))).build()?;
         Ok(Self { client, url: url.to_owned(), key })
     }
@@ -53,7 +49,8 @@ impl Endpoint {
             return Ok(());
         }
         let asked = reply.headers().get(RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
-        let retry_after = if status == StatusCode::GONE { Duration::MAX } else { Duration::from_secs(asked.unwrap_or(0)) };
+        let retry_after =
+            if status == StatusCode::GONE { Duration::MAX } else { Duration::from_secs(asked.unwrap_or(0)) };
         let note = if status.is_redirection() { ", and redirects are not followed" } else { "" };
         Err(Refusal { error: format!("it answered {status}{note}"), retry_after })
     }
