@@ -23,6 +23,15 @@ impl Text {
         self
     }
 
+    /// A line for each item.
+    pub fn lines(&mut self, starts: impl IntoIterator<Item = impl Display>) -> &mut Self {
+        starts.into_iter().fold(self, Self::line)
+    }
+
+    pub fn words(&mut self, words: impl IntoIterator<Item = impl Display>) -> &mut Self {
+        words.into_iter().fold(self, Self::word)
+    }
+
     /// `name=value`, if there is a value.
     pub fn pair(&mut self, name: &str, value: Option<impl Display>) -> &mut Self {
         match value {

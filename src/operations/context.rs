@@ -193,9 +193,7 @@ impl Overview {
             self.cursor
         ));
         text.line("## Types (* is required)");
-        self.types
-            .iter()
-            .for_each(|found| drop(text.line(format_args!("- type:{} {}", found.name, fields(&found.fields)))));
+        text.lines(self.types.iter().map(|found| format!("- type:{} {}", found.name, fields(&found.fields))));
         for site in &self.sites {
             text.line(format_args!("## {} ({} posts, {} published)", site.address, site.posts, site.published));
             text.line("- settings")
@@ -214,10 +212,10 @@ impl Overview {
         }
         if !self.cursors.is_empty() {
             text.line("## Your saved cursors");
-            self.cursors.iter().for_each(|saved| drop(text.line(format_args!("- {} at {}", saved.address, saved.at))));
+            text.lines(self.cursors.iter().map(|saved| format!("- {} at {}", saved.address, saved.at)));
         }
         text.line("## Conventions");
-        self.conventions.iter().for_each(|convention| drop(text.line(format_args!("- {convention}"))));
+        text.lines(self.conventions.iter().map(|convention| format!("- {convention}")));
         if self.partial {
             text.line("[some of it is left out: use context with site, read a site, folder or type, or find]");
         }

@@ -55,9 +55,9 @@ impl Reply for Found {
         text.line(format_args!("cursor={} posts={}", self.cursor, self.items.len()));
         for item in &self.items {
             item.headline(&mut text);
-            item.title.iter().for_each(|title| drop(text.word(compact::json(title))));
+            text.words(item.title.iter().map(compact::json));
         }
-        self.next.iter().for_each(|next| drop(text.line(format_args!("[more: repeat with after={next}]"))));
+        text.lines(self.next.iter().map(|next| format!("[more: repeat with after={next}]")));
         text.finish()
     }
 

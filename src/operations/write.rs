@@ -13,6 +13,8 @@ use crate::problem::Result;
 
 /// Compact text names this many of the things that one op reached, unless it is a preview.
 const AFFECTED_SHOWN: usize = 10;
+/// To fit a budget, changes larger than this are left out before any result is.
+const UNCUT_CHANGE_BYTES: usize = 400;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
@@ -97,7 +99,7 @@ impl Reply for Written {
         if !decided.needs.is_empty() {
             text.line("these pages refer to unpublished posts:").word(decided.needs.join(" "));
         }
-        self.cut.iter().for_each(|cut| drop(text.line(format_args!("[{cut}]"))));
+        text.lines(self.cut.iter().map(|cut| format!("[{cut}]")));
         text.finish()
     }
 
@@ -110,9 +112,8 @@ impl Reply for Written {
             );
         }
         let heaviest = diffs.iter().flat_map(|diff| diff.values()).map(diff::Change::weight).max().unwrap_or(0);
-        let has_cut = if heaviest > 400 {
-            diffs.into_iter().for_each(|diff| drop(diff::omit_above(diff, heaviest / 2)));
-            true
+        let has_cut = if heaviest > UNCUT_CHANGE_BYTES {
+            diffs.into_iter().fold(false, |any, diff| diff::omit_above(diff, heaviest / 2) | any)
         } else {
             let lists = results.iter_mut().flat_map(Outcome::lists_mut);
             let shortened = lists.filter_map(|list| fewer(list.len(), share).map(|kept| list.truncate(kept))).count();

@@ -1,21 +1,19 @@
 //! What the index holds for a post.
 
-use annal_log_format::facts::{FieldKind, PostType, Stored};
+use annal_log_format::facts::{PostType, Stored};
 use annal_log_format::{FieldId, Hash, Id, Value};
 use annal_projections::{Post, Side, Slot, State, Version};
 use tantivy::TantivyDocument;
 
 use super::index::{FIELDS, Tag};
 use super::words::fold;
+use crate::content::schema;
 use crate::problem::Result;
 
 const TITLE_WEIGHT: usize = 3;
 
-/// The field that names posts of this type: `title` in any case, or else the first of kind text.
 pub fn title_field(post_type: &PostType) -> Option<FieldId> {
-    let mut fields = post_type.fields_in(None);
-    let named = fields.clone().find(|field| field.name.eq_ignore_ascii_case("title"));
-    named.or_else(|| fields.find(|field| field.kind == FieldKind::Text)).map(|field| field.id)
+    schema::title_field(post_type).map(|field| field.id)
 }
 
 /// One version of a post, and the sides on which it stands.

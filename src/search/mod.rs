@@ -15,7 +15,6 @@ use std::sync::Arc;
 use annal_log_format::Position;
 use annal_projections::ReadError;
 use arc_swap::ArcSwapOption;
-pub use document::title_field;
 use follow::Following;
 use parking_lot::{Mutex, MutexGuard};
 pub use query::Query;

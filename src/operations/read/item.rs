@@ -96,7 +96,7 @@ impl Item {
 
     pub fn headline(&self, text: &mut Text) {
         text.line(&self.address);
-        self.type_name.iter().cloned().chain(self.status.map(compact::name)).for_each(|word| drop(text.word(word)));
+        text.words(&self.type_name).words(self.status.map(compact::name));
         text.pair("id", self.id.filter(|_| self.status == Some(Status::Trashed))).pair("liveAt", self.live_at.as_ref());
         for plan in self.schedule.iter().flatten() {
             text.pair(&compact::name(plan.action), Some(plan.when));
@@ -107,7 +107,7 @@ impl Item {
         self.headline(text);
         text.pair("folder", self.folder.as_ref()).pair("locale", self.locale.as_ref());
         text.pair("translationOf", self.translation_of.as_ref()).pair("digest", self.digest.filter(|_| with_digest));
-        self.error.iter().for_each(|error| drop(text.word(compact::name(error.code)).word(compact::json(&error.fix))));
+        text.words(self.error.iter().flat_map(|error| [compact::name(error.code), compact::json(&error.fix)]));
         let extras = [
             ("@aliases", self.aliases.as_ref().map(compact::json)),
             ("@translations", self.translations.as_ref().map(compact::json)),
@@ -115,10 +115,10 @@ impl Item {
             ("@refs", self.refs.as_ref().map(compact::json)),
             ("@count", self.count.as_ref().map(compact::json)),
         ];
-        for (name, extra) in extras {
-            extra.iter().for_each(|extra| drop(text.line(format_args!("  {name}: {extra}"))));
+        text.lines(extras.into_iter().filter_map(|(name, extra)| Some(format!("  {name}: {}", extra?))));
+        for (name, value) in self.data.iter().flatten() {
+            text.field(name, value);
         }
-        self.data.iter().flatten().for_each(|(name, value)| drop(text.field(name, value)));
         for passage in self.matches.iter().flatten() {
             text.line(format_args!("  {} from line {}:", passage.field, passage.line)).block(&passage.text);
         }

@@ -3,12 +3,13 @@
 mod posts;
 mod structure;
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::ops::ControlFlow;
 
 use annal_log_format::facts::RunName;
 use annal_log_format::{Fact, Id, Kind, Origin, Position};
 use annal_projections::{Scope, Side, Thing};
+use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -46,7 +47,7 @@ struct Undoing<'a, 'b, 't> {
     batch: &'a mut Batch<'b, 't>,
     origin: Origin,
     /// What is left as it is, with why and the fields concerned.
-    overlaps: BTreeMap<Id, (String, Vec<String>)>,
+    overlaps: BTreeMap<Id, (String, BTreeSet<String>)>,
 }
 
 impl Op for Revert {
@@ -113,10 +114,11 @@ impl Decide for Revert {
             undoing.settle(step.subject, removed)?;
         }
         let overlaps = undoing.overlaps;
-        for id in itertools::Itertools::unique(steps.iter().map(|step| step.subject)) {
+        for id in steps.iter().map(|step| step.subject).unique() {
             outcome.add(net_outcome(batch, id, start.thing(id)?)?);
         }
         for (id, (reason, fields)) in overlaps {
+            let fields = fields.into_iter().collect();
             outcome.overlaps.push(Outcome {
                 reason: Some(reason),
                 fields,
@@ -150,8 +152,11 @@ impl Undoing<'_, '_, '_> {
         ))
     }
 
-    fn leave(&mut self, id: Id, reason: &str) -> &mut Vec<String> {
-        &mut self.overlaps.entry(id).or_insert_with(|| (reason.to_owned(), Vec::new())).1
+    /// Notes an overlap. The first reason for each thing stands.
+    fn leave(&mut self, id: Id, reason: &str, field: Option<&str>) -> Result<()> {
+        let (_, fields) = self.overlaps.entry(id).or_insert_with(|| (reason.to_owned(), BTreeSet::new()));
+        fields.extend(field.map(str::to_owned));
+        Ok(())
     }
 
     /// A step that later work stands in the way of is an overlap. Any other failure refuses the revert.
@@ -160,8 +165,7 @@ impl Undoing<'_, '_, '_> {
             Err(problem)
                 if matches!(problem.code, Code::Occupied | Code::Referenced | Code::NotFound | Code::UnknownType) =>
             {
-                self.leave(id, &problem.title);
-                Ok(())
+                self.leave(id, &problem.title, None)
             }
             other => other,
         }

@@ -27,7 +27,7 @@ impl Undoing<'_, '_, '_> {
             }
             Kind::PostDeleted | Kind::PostRestored | Kind::PostRefiled => Ok(()),
             Kind::PostScheduled | Kind::PostUnscheduled => self.undo_plans(&before, &after),
-            _ if now.deleted.is_some() => Ok(drop(self.leave(now.id, "it has been deleted since"))),
+            _ if now.deleted.is_some() => self.leave(now.id, "it has been deleted since", None),
             Kind::PostUpdated => self.undo_edit(&before.draft, &after.draft, &now),
             Kind::PostMoved => self.undo_move(&before.draft, &after.draft, &now),
             _ => self.undo_publication(step, &before, &after),
@@ -44,8 +44,8 @@ impl Undoing<'_, '_, '_> {
                 continue;
             }
             match self.is_only_work_of(run, step)? {
-                true => drop(doomed.insert(step.subject)),
-                false => drop(self.leave(step.subject, "the run added it, and others have worked on it since")),
+                true => doomed.extend([step.subject]),
+                false => self.leave(step.subject, "the run added it, and others have worked on it since", None)?,
             }
         }
         // A post that stays keeps those that it refers to, and they theirs.
@@ -53,7 +53,7 @@ impl Undoing<'_, '_, '_> {
         while let Some(id) = in_question.pop() {
             let dependants: Vec<_> = self.batch.dependants(id)?.try_collect()?;
             if dependants.iter().any(|other| !doomed.contains(other)) && doomed.remove(&id) {
-                self.leave(id, "the run added it, and other things refer to it");
+                self.leave(id, "the run added it, and other things refer to it", None)?;
                 let post = self.batch.current(id)?;
                 let needed = post.live().into_iter().chain([&post.draft]).flat_map(Version::refs);
                 in_question.extend(needed.chain(post.draft.links.translation_of).filter(|id| doomed.contains(id)));
@@ -91,21 +91,20 @@ impl Undoing<'_, '_, '_> {
             match merge::values(field.kind, [base?, ours?, theirs?]) {
                 Ok(value) => values.push((field.id, value)),
                 Err(merge::Overlap) => {
-                    let fields = self.leave(now.id, "someone has changed the same part since");
-                    fields.extend((!fields.contains(&field.name)).then(|| field.name.clone()));
+                    self.leave(now.id, "someone has changed the same part since", Some(&field.name))?;
                 }
             }
         }
         let links = (now.draft.links == after.links).then(|| before.links.clone());
         if links.is_none() && before.links != after.links {
-            self.leave(now.id, "its aliases or its source have been changed since");
+            self.leave(now.id, "its aliases or its source have been changed since", None)?;
         }
         self.batch.update(now, values, links, self.origin).map(drop)
     }
 
     fn undo_move(&mut self, before: &Version, after: &Version, now: &Post) -> Result<()> {
         if now.draft.spot() != after.spot() || now.draft.folder.id != after.folder.id {
-            return Ok(drop(self.leave(now.id, "it has been moved since")));
+            return self.leave(now.id, "it has been moved since", None);
         }
         resolve::site(self.batch, &self.batch.site(before.site)?.name)?;
         self.batch.check_vacant(&before.spot(), now.id)?;
@@ -121,7 +120,7 @@ impl Undoing<'_, '_, '_> {
             return Ok(());
         }
         if !same(&now, after) {
-            return Ok(drop(self.leave(now.id, "it has been published or unpublished since")));
+            return self.leave(now.id, "it has been published or unpublished since", None);
         }
         let Some((was_live, version)) = before.live().zip(self.published_version(step)?) else {
             return self.batch.unpublish(&now, self.origin).map(drop);
@@ -129,7 +128,7 @@ impl Undoing<'_, '_, '_> {
         let holder = self.batch.post_at(annal_projections::Side::Live, was_live.site, &was_live.url)?;
         if holder.is_some_and(|holder| holder.id != now.id) || self.batch.folder(was_live.folder.id)?.deleted.is_some()
         {
-            return Ok(drop(self.leave(now.id, "the place where it was live is taken or gone")));
+            return self.leave(now.id, "the place where it was live is taken or gone", None);
         }
         self.batch.publish(&now, version, self.origin).map(drop)
     }
@@ -156,7 +155,7 @@ impl Undoing<'_, '_, '_> {
             let terms = |post: &Post| post.plan(action).map(|plan| (plan.when, plan.digest));
             match before.plan(action).filter(|plan| plan.when > self.batch.now()) {
                 _ if terms(&now) != terms(after) && terms(&now).is_some() => {
-                    drop(self.leave(now.id, "it has been rescheduled since"))
+                    self.leave(now.id, "it has been rescheduled since", None)?
                 }
                 Some(plan) if terms(&now) == terms(after) => {
                     drop(self.batch.schedule(&now, action, plan.when, plan.version, self.origin)?)

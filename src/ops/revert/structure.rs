@@ -50,7 +50,7 @@ impl Undoing<'_, '_, '_> {
             (Kind::TypeUpdated, Thing::Type(before), Thing::Type(after), Thing::Type(now)) => {
                 self.restore_fields(&before, &after, &now)?
             }
-            (Kind::SiteUpdated | Kind::FolderOrdered | Kind::FolderMoved, ..) => drop(self.leave(id, CHANGED)),
+            (Kind::SiteUpdated | Kind::FolderOrdered | Kind::FolderMoved, ..) => self.leave(id, CHANGED, None)?,
             _ => {}
         }
         Ok(())
@@ -71,19 +71,19 @@ impl Undoing<'_, '_, '_> {
             {
                 match self.is_empty(&now)? {
                     true => drop(folder::trash(self.batch, &now, origin, origin)?),
-                    false => drop(self.leave(id, IN_USE)),
+                    false => self.leave(id, IN_USE, None)?,
                 }
             }
             (Kind::SiteCreated | Kind::SiteRestored, Thing::Site(now)) if !existed(self)? => {
                 match self.is_empty(&*resolve::folder_at(self.batch, &now, "")?)? {
                     true => drop(site::trash(self.batch, &now, origin)?),
-                    false => drop(self.leave(id, IN_USE)),
+                    false => self.leave(id, IN_USE, None)?,
                 }
             }
             (Kind::TypeCreated, Thing::Type(now)) if !existed(self)? => {
                 match self.batch.dependants(id).map(|mut all| all.next().is_none())? {
                     true => drop(post_type::remove(self.batch, &now, origin)?),
-                    false => drop(self.leave(id, IN_USE)),
+                    false => self.leave(id, IN_USE, None)?,
                 }
             }
             _ => {}
@@ -109,7 +109,7 @@ impl Undoing<'_, '_, '_> {
                 .filter_map(|field| field.parent)
                 .all(|parent| fields.iter().any(|field| field.id == parent));
         if !is_sound || before.fields.iter().any(|was| !is_as_left(was.id) && Some(was) != after.field(was.id)) {
-            self.leave(now.id, CHANGED);
+            self.leave(now.id, CHANGED, None)?;
         }
         if is_sound {
             post_type::change(self.batch, now, facts::PostType { fields, ..now.definition.clone() }, self.origin)?;
@@ -138,7 +138,7 @@ impl Undoing<'_, '_, '_> {
             .cloned()
             .collect();
         for field in kept.iter().filter(|field| before.field(field.id).is_none() && after.field(field.id).is_some()) {
-            self.leave(now.id, "the run added fields that posts have values for").push(field.name.clone());
+            self.leave(now.id, "the run added fields that posts have values for", Some(&field.name))?;
         }
         post_type::change(self.batch, now, facts::PostType { fields: kept, ..now.definition.clone() }, self.origin)
             .map(drop)
