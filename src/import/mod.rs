@@ -15,6 +15,7 @@ use page::Page;
 use report::Written;
 pub use report::{Note, Report};
 use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 
 use crate::names::{Address, Name, SiteName};
 use crate::node::Node;
@@ -45,6 +46,8 @@ struct Write<'a> {
     ops: Vec<Op<'a>>,
     dry_run: bool,
     run: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    confirm: Option<Box<RawValue>>,
 }
 
 impl Source {
@@ -68,7 +71,7 @@ impl Source {
         for batch in batches {
             progress(batch.start, pages.len());
             let (owners, ops): (Vec<_>, _) = plan.ops(batch.clone()).unzip();
-            match node.ask::<Written>("write", &Write { ops, dry_run: options.dry_run, run: &run }).await {
+            match send(node, Write { ops, dry_run: options.dry_run, run: &run, confirm: None }, options.force).await {
                 Ok(written) => report.add(written, &owners),
                 Err(problem) => return Err(refusal(problem, &owners, if options.dry_run { 0 } else { batch.start })),
             }
@@ -77,7 +80,16 @@ impl Source {
     }
 }
 
-/// None if there is no such type.
+async fn send(node: &Node, write: Write<'_>, force: bool) -> Result<Written> {
+    match node.ask("write", &write).await {
+        Err(mut problem) if force && problem.code == Code::ConfirmRequired => {
+            node.ask("write", &Write { confirm: problem.details.remove("confirm"), ..write }).await
+        }
+        reply => reply,
+    }
+}
+
+/// Empty if there is no such type.
 async fn fields_of(node: &Node, type_name: &Name) -> Result<Vec<Field>> {
     #[derive(Serialize)]
     struct Read {
@@ -103,8 +115,10 @@ fn refusal(mut problem: Problem, owners: &[Option<&Page>], files_imported: usize
     problem.errors = problem.errors.drain(..).map(|error| refusal(error, owners, files_imported)).collect();
     problem.pointer.clear();
     problem.details.remove("example");
-    if problem.code == Code::ExpectRequired {
-        problem.fix = "Copy the change into the file, or pass --force to replace it.".into();
+    match problem.code {
+        Code::ExpectRequired => problem.fix = "Copy the change into the file, or pass --force to replace it.".into(),
+        Code::ConfirmRequired => problem.fix = "If that is what you mean, pass --force.".into(),
+        _ => {}
     }
     if files_imported > 0 {
         problem.fix +=

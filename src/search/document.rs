@@ -1,19 +1,19 @@
 //! What the index holds for a post.
 
-use annal_log_format::facts::{PostType, Stored};
+use annal_log_format::facts::Stored;
 use annal_log_format::{FieldId, Hash, Id, Value};
 use annal_projections::{Post, Side, Slot, State, Version};
 use tantivy::TantivyDocument;
 
 use super::index::{FIELDS, Tag};
 use super::words::fold;
-use crate::content::schema;
+use crate::content::schema::title_field;
 use crate::problem::Result;
 
 const TITLE_WEIGHT: usize = 3;
 
-pub fn title_field(post_type: &PostType) -> Option<FieldId> {
-    schema::title_field(post_type).map(|field| field.id)
+pub fn title_of(state: &State, type_id: Id) -> Result<Option<FieldId>> {
+    Ok(title_field(&state.post_type(type_id)?.definition).map(|field| field.id))
 }
 
 /// One version of a post, and the sides on which it stands.
@@ -77,8 +77,7 @@ fn text_hash(version: &Version) -> Hash {
     let slots = version.slots.iter().filter(|slot| may_hold_text(slot));
     let values: Vec<_> =
         slots.flat_map(|slot| slot.field.0.to_le_bytes().into_iter().chain(slot.stored.hash().0)).collect();
-    let Id(site) = version.site;
-    Hash::of_parts(&[&site, version.url.as_bytes(), &values])
+    Hash::of_parts(&[&version.site.0, version.url.as_bytes(), &values])
 }
 
 fn may_hold_text(slot: &Slot) -> bool {

@@ -11,7 +11,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::Searcher;
-use super::document::{Document, title_field};
+use super::document::{Document, title_of};
 use super::index::{Index, fingerprints, id_term};
 use crate::problem::{Problem, Result};
 use crate::store::Store;
@@ -106,7 +106,7 @@ impl Following {
     /// A type's new title changes its posts with no event of theirs. Fingerprints spare the other posts.
     fn rewind_if_retitled(&mut self, state: &State) -> Result<()> {
         for (type_id, indexed) in &mut self.note.titles {
-            let title = title_field(&state.post_type(*type_id)?.definition);
+            let title = title_of(state, *type_id)?;
             if std::mem::replace(indexed, title) != title {
                 self.note.cursor = Cursor::default();
             }
@@ -119,7 +119,7 @@ impl Following {
         let post = state.post(id)?;
         let mut documents = Vec::new();
         if let Some(post) = &post {
-            let title = title_field(&state.post_type(post.type_id)?.definition);
+            let title = title_of(state, post.type_id)?;
             self.note.titles.insert(post.type_id, title);
             documents = Document::all_of(post, title);
         }

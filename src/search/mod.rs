@@ -9,7 +9,7 @@ mod words;
 
 use std::fs;
 use std::io::ErrorKind;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use annal_log_format::Position;
@@ -99,7 +99,7 @@ impl Search {
     }
 }
 
-fn remove(folder: &std::path::Path) -> Result<()> {
+fn remove(folder: &Path) -> Result<()> {
     match fs::remove_dir_all(folder) {
         Err(error) if error.kind() != ErrorKind::NotFound => Err(error.into()),
         _ => Ok(()),

@@ -11,7 +11,7 @@ use tantivy::query::{BooleanQuery, BoostQuery, EnableScoring, Occur, PhraseQuery
 use tantivy::schema::IndexRecordOption;
 use tantivy::{DocId, DocSet, Score, SegmentReader, TERMINATED, Term};
 
-use super::document::{texts, title_field};
+use super::document::{texts, title_of};
 use super::index::{FIELDS, ID, id_term};
 use super::query::{Query, phrases};
 use super::words::words;
@@ -87,7 +87,7 @@ impl Searcher {
         }
         let mut weighed = Vec::new();
         if let Some(post) = self.state.post(id)? {
-            let texts = texts(&self.state, &post.draft, title_field(&self.state.post_type(post.type_id)?.definition))?;
+            let texts = texts(&self.state, &post.draft, title_of(&self.state, post.type_id)?)?;
             for (word, count) in texts.iter().flat_map(|text| words(text)).take(LIKE_READ_WORDS).counts() {
                 let word = Term::from_field_text(FIELDS.text, word);
                 let holders = self.index.doc_freq(&word)?;
