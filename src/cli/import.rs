@@ -61,7 +61,7 @@ fn describe(report: &Report) -> String {
     if notes.len() > SHOWN_NOTES {
         lines.push(format!("… and {} more notes, which --json lists.", notes.len() - SHOWN_NOTES));
     }
-    let verb = if report.dry_run { "Would import" } else { "Imported" };
+    let verb = if report.committed { "Imported" } else { "Would import" };
     let noun = if *files == 1 { "file" } else { "files" };
     lines.push(format!(
         "{verb} {files} {noun} into site:{site} as type:{type_name}: \

@@ -31,6 +31,7 @@ impl Page {
             in_file(Problem::new(Code::InvalidValue, excerpt(&cause, 300), fix), &file, Some(line))
         };
         let text = front_matter::decode(bytes).map_err(located)?;
+        notes.extend(text.trim().is_empty().then(|| Note::new(&file, "it is empty, and so is its post")));
         let (values, body) = front_matter::split(&text).map_err(located)?;
         let page = fields(values, body).and_then(|data| Self::place(&file, data, notes));
         page.map_err(|problem| in_file(problem, &file, None))

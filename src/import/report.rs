@@ -12,8 +12,7 @@ pub struct Report {
     pub site: SiteName,
     #[serde(rename = "type")]
     pub type_name: Name,
-    pub dry_run: bool,
-    /// False for a dry run, and if nothing changed.
+    /// False for a dry run.
     pub committed: bool,
     pub batches: usize,
     pub files: usize,
@@ -25,6 +24,7 @@ pub struct Report {
     /// Files that are marked as drafts.
     pub drafts: usize,
     pub cursor: String,
+    /// None if nothing was written.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub run: Option<String>,
     pub notes: Vec<Note>,
@@ -40,7 +40,6 @@ pub struct Note {
 /// The reply to a `write`.
 #[derive(Deserialize)]
 pub struct Written {
-    committed: bool,
     cursor: String,
     run: Option<String>,
     results: Vec<OpResult>,
@@ -59,8 +58,7 @@ impl Report {
         Self {
             site: plan.options.site.clone(),
             type_name: plan.type_name.clone(),
-            dry_run: plan.options.dry_run,
-            committed: false,
+            committed: !plan.options.dry_run,
             batches,
             files: plan.pages.len(),
             created: 0,
@@ -77,8 +75,8 @@ impl Report {
     /// `owners` has the page of each op.
     pub(super) fn add(&mut self, written: Written, owners: &[Option<&Page>]) {
         self.cursor = written.cursor;
-        if written.committed {
-            (self.committed, self.run) = (true, written.run);
+        if self.committed && written.results.iter().any(|result| result.outcome != "unchanged") {
+            self.run = written.run;
         }
         for (result, owner) in written.results.iter().zip(owners) {
             match (result.op.as_str(), result.outcome.as_str()) {
