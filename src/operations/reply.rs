@@ -12,14 +12,14 @@ const MIN_BUDGET: usize = 100;
 /// Each round aims a little below the budget, so a few are enough.
 const SHRINK_ROUNDS: usize = 40;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Style {
     pub format: Format,
     /// In estimated tokens.
     pub budget: Option<usize>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Format {
     #[serde(alias = "concise")]
