@@ -7,6 +7,7 @@ use crate::operations::Definition;
 use crate::problem::{Problem, Result};
 use crate::{Json, Object, arguments};
 
+const POSITIONAL: &str = "positional";
 /// `--json` chooses the format.
 const OMITTED: &str = "responseFormat";
 /// Their values may begin with a hyphen, as in `--sort -date`.
@@ -31,7 +32,7 @@ struct Parameter {
 }
 
 pub fn of(operation: &Definition) -> impl Iterator<Item = Arg> {
-    parameters(operation).into_iter().map(|parameter| parameter.flag())
+    parameters(operation).into_iter().flat_map(|parameter| parameter.spellings())
 }
 
 pub fn arguments(operation: &Definition, matches: &ArgMatches) -> Result<Object> {
@@ -41,7 +42,8 @@ pub fn arguments(operation: &Definition, matches: &ArgMatches) -> Result<Object>
             from_flags.extend(matches.get_flag(&name).then(|| (name, true.into())));
             continue;
         }
-        let given: Vec<&str> = matches.get_many(&name).into_iter().flatten().map(String::as_str).collect();
+        let id = if is_main && matches.contains_id(POSITIONAL) { POSITIONAL } else { &name };
+        let given: Vec<&str> = matches.get_many(id).into_iter().flatten().map(String::as_str).collect();
         let value = match (shape, &given[..]) {
             (_, []) => continue,
             (Shape::Document, [source]) => {
@@ -60,15 +62,30 @@ pub fn arguments(operation: &Definition, matches: &ArgMatches) -> Result<Object>
 }
 
 impl Parameter {
-    fn flag(&self) -> Arg {
-        let Self { name, schema, .. } = self;
-        let mut help = schema["description"].as_str().unwrap_or_default().replace('\n', " ");
-        let mut flag = Arg::new(name).required(self.is_required).allow_hyphen_values(HYPHENATED.contains(&&**name));
-        if !self.is_main {
-            flag = flag.long(kebab_case(name));
-        } else if self.shape == Shape::Document {
-            help = "JSON, a file of it, or - for standard input: the list, or all the arguments as an object".into();
+    /// The main argument needs no flag, but has one, so that every argument can be given by its name.
+    fn spellings(&self) -> Vec<Arg> {
+        let name = &self.name;
+        let flag = self.argument(name).long(kebab_case(name)).allow_hyphen_values(HYPHENATED.contains(&&**name));
+        match (self.is_main, self.is_required) {
+            (false, required) => vec![flag.required(required)],
+            (true, required) => {
+                vec![self.argument(POSITIONAL).required(required).conflicts_with(name), flag.hide(true)]
+            }
         }
+    }
+
+    fn argument(&self, id: &str) -> Arg {
+        let Self { name, schema, .. } = self;
+        let help = match (self.shape, schema["description"].as_str()) {
+            (Shape::Document, _) => {
+                "JSON, a file of it, or - for standard input: the list, or all the arguments".into()
+            }
+            (_, Some(description)) => description.replace('\n', " "),
+            // The schemas spend no tokens on a filter whose name says it all.
+            (Shape::Single, None) => format!("Only this {name}"),
+            (_, None) => String::new(),
+        };
+        let mut flag = Arg::new(id.to_owned());
         if let Some(choices) = schema["enum"].as_array().or(schema["items"]["enum"].as_array()) {
             flag = flag.value_parser(choices.iter().filter_map(Json::as_str).map(str::to_owned).collect::<Vec<_>>());
         }

@@ -8,6 +8,7 @@ use crate::access::Caller;
 use crate::mcp;
 use crate::names::Name;
 use crate::node::{IfMissing, Tenure};
+use crate::operations::Style;
 use crate::problem::{Problem, Result};
 
 /// Serve MCP to one agent on standard input and output, creating the store if need be
@@ -44,9 +45,10 @@ impl Mcp {
         let session = mcp::new_session()?;
         let node = global.node(agent, IfMissing::Create, Tenure::Long).await?;
         let serving = async {
+            let backend = node.clone().in_session(&session)?.in_style(Style::MCP)?;
             tokio::select! {
                 () = signal::stop_requested()? => Ok(ExitCode::SUCCESS),
-                ended = mcp::serve_stdio(node.clone().in_session(&session)?) => ended.map(|()| ExitCode::SUCCESS),
+                ended = mcp::serve_stdio(backend) => ended.map(|()| ExitCode::SUCCESS),
             }
         };
         let outcome = serving.await;

@@ -7,15 +7,18 @@ use clap::{Arg, ArgAction, ArgMatches};
 use super::global::close;
 use super::{Global, flags, follow, print};
 use crate::Object;
-use crate::node::{self, IfMissing, Tenure};
-use crate::operations::Definition;
+use crate::node::{IfMissing, Tenure};
+use crate::operations::{Definition, Format, Style};
 use crate::problem::Result;
 
 const FOLLOW: &str = "follow";
+/// The list of commands shows whole sentences of a summary, and at least this much.
+const GIST_BYTES: usize = 30;
 
 pub fn command(operation: &Definition) -> clap::Command {
-    let first_sentence = operation.summary.split(". ").next().unwrap_or_default().trim_end_matches('.');
-    let command = clap::Command::new(operation.name).about(first_sentence).long_about(operation.summary);
+    let mut ends = operation.summary.match_indices(". ").map(|(end, _)| end);
+    let gist = &operation.summary[..ends.find(|end| *end >= GIST_BYTES).unwrap_or(operation.summary.len())];
+    let command = clap::Command::new(operation.name).about(gist.trim_end_matches('.')).long_about(operation.summary);
     let follow = Arg::new(FOLLOW).long(FOLLOW).short('f').action(ArgAction::SetTrue);
     let follow = follow.conflicts_with_all(["until", "wait"]).help("Keep printing changes as they are made");
     command.args(flags::of(operation)).args((operation.name == "changes").then_some(follow))
@@ -33,8 +36,8 @@ pub async fn call(global: &Global, operation: &Definition, arguments: Object) ->
     let if_missing = if operation.writes { IfMissing::Create } else { IfMissing::Refuse };
     // Schedules must fire while a holder waits.
     let tenure = if arguments.contains_key("wait") { Tenure::Long } else { Tenure::Brief };
-    let arguments = if global.json { arguments } else { node::styled(arguments, None) };
-    let node = global.node(global.owner(), if_missing, tenure).await?;
+    let style = if global.json { Style::REST } else { Style { format: Format::Compact, budget: None } };
+    let node = global.node(global.owner(), if_missing, tenure).await?.in_style(style)?;
     let reply = node.call(operation.name, &arguments).await;
     close(&node).await;
     print::text(&reply?).map(|()| ExitCode::SUCCESS)

@@ -19,8 +19,10 @@ struct Row {
     time: String,
     kind: String,
     by: Option<String>,
-    address: Option<String>,
+    address: String,
     from: Option<String>,
+    when: Option<String>,
+    reason: Option<String>,
     #[serde(default)]
     fields: Vec<String>,
     #[serde(default)]
@@ -28,12 +30,13 @@ struct Row {
 }
 
 pub fn paint(out: &mut Painted, row: &RawValue) -> Result<()> {
-    let Row { time, kind, by, address, from, fields, diff } = node::parse(row.get())?;
-    let from = from.map(|from| format!(" from {from}")).unwrap_or_default();
-    let fields = if fields.is_empty() { String::new() } else { format!(" ({})", fields.join(", ")) };
-    let by = by.map(|by| format!(" by {by}")).unwrap_or_default();
-    out.add(FAINT, &time).add(HEADING, &format!(" {kind} {}", address.unwrap_or_default()));
-    out.line(PLAIN, &format!("{from}{fields}{by}"));
+    let Row { time, kind, by, address, from, when, reason, fields, diff } = node::parse(row.get())?;
+    out.add(FAINT, &time).add(HEADING, &format!(" {kind} {address}"));
+    let fields = (!fields.is_empty()).then(|| fields.join(", "));
+    for (word, detail) in [("from", from), ("for", when), ("in", fields), ("by", by), ("because", reason)] {
+        out.add(PLAIN, &detail.map(|detail| format!(" {word} {detail}")).unwrap_or_default());
+    }
+    out.line(PLAIN, "");
     for (field, change) in &diff {
         out.line(HEADING, &format!("{field}:"));
         for line in change["patch"].as_str().unwrap_or_default().split_terminator('\n') {

@@ -8,7 +8,7 @@ use axum::http::{HeaderMap, Uri};
 use axum::response::{IntoResponse, Response};
 use serde::Serialize;
 
-use super::{AGENT_PATH, App, EVENT_STREAM, events, identity, path_after, reply};
+use super::{AGENT_PATH, App, EVENT_STREAM, STYLE, events, identity, path_after, reply};
 use crate::operations::{self, Call, Definition, Format, Style};
 use crate::problem::{Code, Problem, Result};
 use crate::{Object, arguments, to_json};
@@ -65,15 +65,19 @@ pub async fn tools(State(app): State<Arc<App>>, headers: HeaderMap) -> Result<Re
     Ok(reply::json(to_json(&Tools { tools: tools.collect() })))
 }
 
-/// What MCP serves under `annal://`, within the same budget.
+/// What MCP serves under `annal://`.
 pub async fn resource(State(app): State<Arc<App>>, request: Request) -> Result<Response> {
-    let call = Call { style: Style::MCP, ..authenticate(&app, request.headers())? };
+    let call = authenticate(&app, request.headers())?;
     let path = path_after(&format!("{AGENT_PATH}/resources"), &request)?;
     Ok(reply::text(operations::resources::read(&call, &path).await?))
 }
 
 fn authenticate(app: &App, headers: &HeaderMap) -> Result<Call> {
-    Ok(identity::call(&app.store, identity::required(&app.store, headers)?, headers, Style::REST))
+    let caller = identity::required(&app.store, headers)?;
+    let style = identity::header(headers, &STYLE).map_or(Ok(Style::REST), serde_json::from_str).map_err(|error| {
+        Problem::invalid(format!("the `Annal-Style` header is not a style: {error}"), "Leave the header out.")
+    })?;
+    Ok(identity::call(&app.store, caller, headers, style))
 }
 
 fn operation_at(uri: &Uri) -> Result<&'static Definition> {

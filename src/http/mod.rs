@@ -39,6 +39,8 @@ pub const AGENT_PATH: &str = "/api/v2/agent";
 pub const CALLER: HeaderName = HeaderName::from_static("annal-caller");
 pub const KEY: HeaderName = HeaderName::from_static("key");
 pub const SESSION: HeaderName = HeaderName::from_static("mcp-session-id");
+/// A `Style` as JSON, for a process that relays another surface over REST.
+pub const STYLE: HeaderName = HeaderName::from_static("annal-style");
 
 /// Every route of one store.
 #[derive(Clone)]

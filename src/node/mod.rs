@@ -26,7 +26,7 @@ use serde::de::DeserializeOwned;
 use crate::access::{Caller, unauthenticated};
 use crate::admin::{Command, Progress};
 use crate::http::local::{ADMIN_PATH, Frame, PREPARE_PATH, Prepare, Prepared};
-use crate::http::{AGENT_PATH, CALLER, KEY, RESERVED, SESSION};
+use crate::http::{AGENT_PATH, CALLER, KEY, RESERVED, SESSION, STYLE};
 use crate::operations::{self, Style};
 use crate::problem::{Code, Problem, Result, excerpt, quote};
 use crate::{Object, limits, mcp, to_json};
@@ -66,7 +66,11 @@ impl Node {
         self.with_header(SESSION, session)
     }
 
-    /// Gives the REST result, unless the arguments ask for another `responseFormat`.
+    /// Replies are REST's unless this says otherwise.
+    pub fn in_style(self, style: Style) -> Result<Self> {
+        self.with_header(STYLE, &to_json(&style))
+    }
+
     pub async fn call(&self, operation: &str, arguments: &(impl Serialize + Sync)) -> Result<String> {
         let path = format!("{AGENT_PATH}/{}", operations::named(operation)?.name);
         text(self.send(Method::POST, &path, to_json(arguments)).await?).await
@@ -135,24 +139,13 @@ impl Node {
 
 impl mcp::Backend for Node {
     async fn tool(&self, operation: &str, arguments: Object) -> Result<String> {
-        self.call(operation, &styled(arguments, Style::MCP.budget)).await
+        self.call(operation, &arguments).await
     }
 
     async fn resource(&self, path: &str) -> Result<String> {
         let path = format!("{AGENT_PATH}/resources/{}", utf8_percent_encode(path, RESERVED));
         text(self.send(Method::GET, &path, String::new()).await?).await
     }
-}
-
-/// Asks for compact text within `budget`, unless the arguments say otherwise.
-pub fn styled(mut arguments: Object, budget: Option<usize>) -> Object {
-    let budget = budget.map(|tokens| ("budget", tokens.into()));
-    for (name, default) in budget.into_iter().chain([("responseFormat", "compact".into())]) {
-        if arguments.get(name).is_none_or(crate::Json::is_null) {
-            arguments.insert(name.into(), default);
-        }
-    }
-    arguments
 }
 
 /// Reads a reply that an Annal process gave.

@@ -11,7 +11,10 @@ fn flags_are_the_operations_arguments() {
     for slug in ["a", "b,c"] {
         annal.call("write", upsert(slug, json!({"title": slug, "body": "Text"})));
     }
-    let cases: [(&[&str], _); 4] = [
+    let cases: [(&[&str], _); 7] = [
+        (&["find", "text"], json!({"q": "text"})),
+        (&["find", "--q", "text"], json!({"q": "text"})),
+        (&["read", "--address", "post:docs/a"], json!({"address": "post:docs/a"})),
         (
             &["find", "--site", "docs", "--sort", "-title", "--limit", "1"],
             json!({"site": "docs", "sort": "-title", "limit": 1}),
@@ -53,9 +56,15 @@ fn the_exit_status_tells_refusal_from_wrong_usage() {
     let refused = annal.run(&["read", "post:docs/missing"]);
     assert_eq!((refused.code, &*refused.stdout), (1, ""));
     assert!(refused.stderr.contains("not-found") && refused.stderr.contains("fix: "), "{refused:?}");
-    for usage in
-        [&[][..], &["raed"], &["find", "--colour"], &["diff", "site:docs"], &["find", "--as", "a", "--key", "b"]]
-    {
+    for usage in [
+        &[][..],
+        &["raed"],
+        &["read"],
+        &["find", "a", "--q", "b"],
+        &["find", "--colour"],
+        &["diff", "site:docs"],
+        &["find", "--as", "a", "--key", "b"],
+    ] {
         assert_eq!(annal.run(usage).code, 2, "{usage:?}");
     }
 }

@@ -26,7 +26,7 @@ fn describe(page: &mut String, name: &str, command: &Command) {
     if command.get_arguments().next().is_some() {
         page.push_str("\n| Argument | Meaning |\n|---|---|\n");
     }
-    for argument in command.get_arguments() {
+    for argument in command.get_arguments().filter(|argument| !argument.is_hide_set()) {
         writeln!(page, "| `{}` | {} |", spelling(argument), meaning(argument)).unwrap();
     }
     for inner in command.get_subcommands() {
@@ -50,5 +50,5 @@ fn meaning(argument: &Arg) -> String {
     ];
     let parts: Vec<_> =
         argument.get_help().map(ToString::to_string).into_iter().chain(notes.into_iter().flatten()).collect();
-    parts.join(" ").replace('|', "\\|").replace('<', "\\<")
+    parts.join(" ").trim().replace('|', "\\|").replace('<', "\\<")
 }
