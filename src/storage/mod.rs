@@ -64,6 +64,7 @@ impl Db {
 impl Drop for Db {
     /// Closing a file reads it too. If that fails, the next open repairs the file or says why it cannot.
     fn drop(&mut self) {
+        self.shield.abandon_overlay();
         let database = self.database.take();
         let _ = catch_unwind(AssertUnwindSafe(|| drop(database)));
     }

@@ -25,10 +25,12 @@ pub(super) struct Shield {
 #[derive(Debug)]
 pub(super) struct Handle(pub Arc<Shield>);
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 struct Overlay {
     /// Why the file is no longer written, unless it never was.
     failure: Option<String>,
+    /// Nothing more is read either.
+    is_abandoned: bool,
     /// The bytes after these are zeros, unless `pages` has them.
     file_bytes: u64,
     pages: BTreeMap<u64, Vec<u8>>,
@@ -37,8 +39,7 @@ struct Overlay {
 impl Shield {
     pub fn new(file: Box<dyn StorageBackend>, mode: Mode) -> Result<Self> {
         let length = file.len().map_err(ReadError::storage)?;
-        let overlay =
-            (mode == Mode::Read).then(|| Overlay { failure: None, file_bytes: length, pages: BTreeMap::new() });
+        let overlay = (mode == Mode::Read).then(|| Overlay { file_bytes: length, ..Overlay::default() });
         Ok(Self { file, length: length.into(), overlay: overlay.into() })
     }
 
@@ -53,8 +54,13 @@ impl Shield {
     }
 
     pub fn detach(&self, why: impl ToString) {
-        let overlay = Overlay { failure: Some(why.to_string()), file_bytes: self.length(), pages: BTreeMap::new() };
+        let overlay = Overlay { failure: Some(why.to_string()), file_bytes: self.length(), ..Overlay::default() };
         self.overlay.write().get_or_insert(overlay);
+    }
+
+    /// Cuts redb's closing commit short if it would not reach the file. On a damaged page, that commit can abort.
+    pub fn abandon_overlay(&self) {
+        self.overlay.write().iter_mut().for_each(|overlay| overlay.is_abandoned = true);
     }
 
     /// Whether the change was made to the file. If not, there is now an overlay to take it.
@@ -84,7 +90,7 @@ impl StorageBackend for Handle {
     fn read(&self, offset: u64, out: &mut [u8]) -> Result<(), BackendError> {
         let overlay = self.0.overlay.read();
         let Some(overlay) = &*overlay else { return self.0.file.read(offset, out) };
-        if offset + out.len() as u64 > self.0.length() {
+        if overlay.is_abandoned || offset + out.len() as u64 > self.0.length() {
             return Err(std::io::Error::from(std::io::ErrorKind::UnexpectedEof).into());
         }
         for (number, in_page, in_buffer) in spans(offset, out.len()) {
