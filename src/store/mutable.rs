@@ -1,6 +1,7 @@
 //! The one table that is not history: secrets, and how far followers have come.
 
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 use annal_projections::{ReadError, Result};
 use parking_lot::Mutex;
@@ -20,11 +21,12 @@ pub struct Mutable {
     folder: Folder,
     mode: Mode,
     db: Mutex<Option<Db>>,
+    is_closed: AtomicBool,
 }
 
 impl Mutable {
     pub fn new(data: PathBuf) -> Self {
-        Self { folder: Folder(data), mode: Mode::Write, db: None.into() }
+        Self { folder: Folder(data), mode: Mode::Write, db: None.into(), is_closed: false.into() }
     }
 
     pub fn read_only(data: PathBuf) -> Self {
@@ -55,7 +57,9 @@ impl Mutable {
         })
     }
 
+    /// For good: a follower that is late must not open the file again under the next holder.
     pub fn close(&self) {
+        self.is_closed.store(true, SeqCst);
         *self.db.lock() = None;
     }
 
@@ -84,6 +88,9 @@ impl Mutable {
     /// After a failure, the next use opens the file afresh.
     fn with_db<T>(&self, work: impl FnOnce(&Db) -> Result<T>) -> Result<T> {
         let mut slot = self.db.lock();
+        if self.is_closed.load(SeqCst) {
+            return Err(ReadError::storage("the store is closed"));
+        }
         let db = slot.take().map_or_else(|| Db::open(&self.folder, FILE, self.mode, CACHE_BYTES), Ok)?;
         let result = work(&db)?;
         *slot = Some(db);
