@@ -9,6 +9,7 @@ use annal_projections::{Post, Side, State, Thing};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
+use super::{Progress, verify};
 use crate::names::{Address, resolve};
 use crate::problem::{Code, Problem, Result};
 use crate::store::Store;
@@ -29,13 +30,23 @@ pub struct Report {
     pub namesakes: Vec<String>,
 }
 
-pub(super) fn erase(store: &Store, actor: Actor, address: Address, confirmed: bool) -> Result<Report> {
+pub(super) fn erase(
+    store: &Store,
+    actor: Actor,
+    address: Address,
+    confirmed: bool,
+    progress: &dyn Fn(Progress),
+) -> Result<Report> {
+    let state = store.state();
+    let post = target(&state, &address)?;
     if !confirmed {
-        let state = store.state();
-        return Ok(survey(&state, &*target(&state, &address)?)?.0);
+        return Ok(survey(&state, &post)?.0);
     }
+    // The views are about to be rebuilt, and a store whose log is damaged would be left with none.
+    verify::live(store, None, progress)?;
     store.erase(actor, move |transaction| {
-        let post = target(transaction, &address)?;
+        // By id, since another post may have taken the address meanwhile.
+        let post = target(transaction, &Address::Id(post.id))?;
         let (report, positions) = survey(transaction, &post)?;
         let erasure = Fact::PostErased(Erasure { positions: positions.clone() });
         transaction.emit(post.id, Some(post.draft.site), Origin::Direct, erasure, Vec::new())?;

@@ -9,7 +9,7 @@ const MAX_REPORTS: u64 = 200;
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Progress {
     pub done: u64,
-    /// 0 if it is not known.
+    /// It keeps pace with `done` if it is not known.
     pub total: u64,
 }
 
@@ -27,7 +27,7 @@ impl<'a> Meter<'a> {
     pub fn reach(&self, done: u64) {
         if done >= self.due.get() {
             self.due.set(done + self.total.max(done) / MAX_REPORTS + 1);
-            (self.report)(Progress { done, total: self.total });
+            (self.report)(Progress { done, total: self.total.max(done) });
         }
     }
 }

@@ -57,7 +57,7 @@ pub fn run(store: &Arc<Store>, caller: &Caller, command: Command, progress: &dyn
         Command::Verify { extends } => to_json(&verify::live(store, extends, progress)?),
         Command::Replay { to } => to_json(&replay::replay(store, caller.id(), to, progress)?),
         Command::ExportPage { after } => to_json(&export::page(store, after)?),
-        Command::Erase { address, confirmed } => to_json(&erase::erase(store, actor, address, confirmed)?),
+        Command::Erase { address, confirmed } => to_json(&erase::erase(store, actor, address, confirmed, progress)?),
         Command::Backup { folder } => to_json(&backup::back_up(store, folder, progress)?),
         Command::WebhookAdd { url, site, published } => to_json(&webhooks::add(store, actor, &url, site, published)?),
         Command::WebhookList => to_json(&webhooks::list(store)?),

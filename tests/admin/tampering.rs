@@ -81,6 +81,8 @@ fn a_missing_record_is_never_skipped_by_a_running_store() {
     files::edit_records(&annal.data, |records| drop(records.remove(&lost).unwrap()));
     let _server = annal.serve(&[]);
     assert_eq!(annal.refused(&["log", "verify"])["position"], lost);
+    assert_eq!(annal.refused(&["erase", "post:blog/a", "--yes"])["position"], lost);
+    assert_eq!(annal.call("find", json!({}))["items"].as_array().unwrap().len(), 3);
     assert_eq!(annal.try_call("changes", json!({"since": "start"})).problem()["position"], lost);
 }
 
