@@ -146,13 +146,18 @@ impl State {
                 let (key, at) = unstamp(&stamped);
                 (at <= self.position).then(|| (IndexKey::from_slice(key), value))
             })
-            .coalesce(|older, newer| match (&older, &newer) {
-                (Ok((older_key, _)), Ok((newer_key, _))) if older_key == newer_key => Ok(newer),
-                // The unreadable entry may be a newer version, so the older one cannot be trusted.
-                (_, Err(_)) => Ok(newer),
-                _ => Err((older, newer)),
-            });
-        Ok(Box::new(current.filter_ok(|(_, value)| *value != 0)))
+            .peekable();
+        let latest = current.batching(|versions| {
+            let mut entry = versions.next()?;
+            // An unreadable entry may be a newer version, so the one before it cannot be trusted.
+            while let Ok((key, _)) = &entry
+                && let Some(newer) = versions.next_if(|next| next.as_ref().map_or(true, |(next, _)| next == key))
+            {
+                entry = newer;
+            }
+            Some(entry)
+        });
+        Ok(Box::new(latest.filter_ok(|(_, value)| *value != 0)))
     }
 
     fn entries<'a>(&'a self, from: &IndexKey) -> Result<impl Iterator<Item = Result<(IndexKey, u64)>> + use<'a>> {

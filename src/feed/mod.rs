@@ -1,6 +1,7 @@
 //! The change feed: the log's events as rows, filtered and paged by cursor.
 
 mod filter;
+mod missed;
 mod net;
 mod row;
 
@@ -10,6 +11,7 @@ use annal_log_format::Position;
 use annal_projections::{Scope, State};
 pub use filter::{Filter, Place};
 use itertools::Itertools;
+pub use missed::{missed, version_with};
 pub use net::net;
 pub use row::{Row, Rows};
 use serde::Serialize;

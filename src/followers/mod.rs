@@ -42,7 +42,7 @@ pub enum Next {
 /// Spawns the followers of a process that is here to stay.
 pub fn start(store: &Arc<Store>) {
     tokio::spawn(follow(store.clone(), schedule::Scheduler));
-    tokio::spawn(follow(store.clone(), search::Indexer::default()));
+    tokio::spawn(follow(store.clone(), search::Indexer));
     tokio::spawn(webhook::supervise(store.clone()));
 }
 

@@ -7,7 +7,7 @@ use annal_projections::{Folder, Listing, Post, PostType, Run, SavedCursor, Side,
 use itertools::Itertools;
 
 use super::{Address, Name, post_address};
-use crate::problem::{Code, Problem, Repair, Result, nearest, quote};
+use crate::problem::{Code, Pending, Problem, Repair, Result, nearest, quote};
 
 /// How many of a site's posts are compared with an address that names nothing.
 const SUGGESTION_CANDIDATES: usize = 2000;
@@ -102,7 +102,7 @@ pub fn post_at(state: &State, side: Side, site: &Site, url: &str) -> Result<Arc<
             problem.fix = format!("Its draft is at {now}.");
             problem.did_you_mean = Some(now);
         }
-        None => problem.missing = Some((site.id, url.to_owned())),
+        None => problem.pending = Some(Pending::Nearest { site: site.id, url: url.to_owned() }),
     }
     Err(problem)
 }
@@ -186,11 +186,10 @@ pub fn address_of_id(state: &State, id: Id) -> Result<String> {
 }
 
 /// Finds the post that a missing one was probably meant to be.
-pub fn suggest(state: &State, problem: &mut Problem) -> Result<()> {
-    let Some((site, url)) = problem.missing.take() else { return Ok(()) };
+pub fn suggest(state: &State, site: Id, url: &str, problem: &mut Problem) -> Result<()> {
     let posts = state.posts(Side::Draft, Listing::Site(site), None)?.take(SUGGESTION_CANDIDATES);
     let urls: Vec<_> = posts.map_ok(|(_, post)| post.draft.url.clone()).try_collect()?;
-    if let Some(near) = nearest(&url, &urls) {
+    if let Some(near) = nearest(url, &urls) {
         let meant = post_address(&state.site(site)?.name, near);
         problem.repair = Some(Repair::Set(meant.clone().into()));
         problem.did_you_mean = Some(meant);

@@ -4,21 +4,21 @@ use annal_projections::{Listing, Side};
 
 use super::{Call, Definition};
 use crate::names::resolve;
-use crate::problem::{Code, Problem, Repair};
-use crate::{Json, Object};
+use crate::problem::{Code, Pending, Problem, Repair};
+use crate::{Json, Object, feed};
 
 /// Larger arguments are not repeated in a refusal.
 const EXAMPLE_BYTES: usize = 8 << 10;
 const MENDED_FAULTS: usize = 4;
-/// How many of a batch's errors get a search for the address that was meant.
-const SUGGESTIONS: usize = 3;
+/// How many of a batch's errors get the help that takes a search.
+const EXPLAINED_ERRORS: usize = 10;
 
 pub fn worth_keeping(arguments: &Object) -> bool {
     arguments.values().map(crate::weight).sum::<usize>() <= EXAMPLE_BYTES
 }
 
 pub async fn complete(call: &Call, operation: &Definition, sent: Option<Object>, mut problem: Problem) -> Problem {
-    suggest(call, &mut problem);
+    explain(call, &mut problem);
     let mut example = None;
     if let Some(sent) = sent {
         example = mended(call, operation, sent, problem.clone()).await;
@@ -29,11 +29,22 @@ pub async fn complete(call: &Call, operation: &Definition, sent: Option<Object>,
     example.into_iter().fold(problem, |problem, example| problem.with("example", example))
 }
 
-fn suggest(call: &Call, problem: &mut Problem) {
-    // A suggestion that cannot be made is no reason to hide the refusal.
+fn explain(call: &Call, problem: &mut Problem) {
     let state = call.store.state();
-    let _ = resolve::suggest(&state, problem);
-    problem.errors.iter_mut().take(SUGGESTIONS).for_each(|error| drop(resolve::suggest(&state, error)));
+    let add_help = |problem: &mut Problem| match problem.pending.take() {
+        Some(Pending::Nearest { site, url }) => resolve::suggest(&state, site, &url, problem),
+        Some(Pending::Changes { id, expected, until }) => {
+            feed::missed(&state.at(until), id, expected).map(|changes| problem.add("changes", changes))
+        }
+        None => Ok(()),
+    };
+    // Help that cannot be given is no reason to hide the refusal.
+    let _ = add_help(problem);
+    match &mut problem.errors[..] {
+        // The refusal itself has said all this.
+        [only] => only.details.retain(|name, _| *name == "digest"),
+        several => several.iter_mut().take(EXPLAINED_ERRORS).for_each(|error| drop(add_help(error))),
+    }
 }
 
 async fn mended(call: &Call, operation: &Definition, sent: Object, mut problem: Problem) -> Option<Object> {
@@ -46,7 +57,7 @@ async fn mended(call: &Call, operation: &Definition, sent: Object, mut problem: 
             Some(next) if next.status == 400 || next.code == Code::NotFound => problem = next,
             Some(_) => return None,
         }
-        suggest(call, &mut problem);
+        explain(call, &mut problem);
     }
     None
 }

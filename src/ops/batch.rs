@@ -29,7 +29,6 @@ pub struct Batch<'a, 't> {
     /// Why the batch needs `confirm`, by op.
     pub destructive: Vec<(usize, String)>,
     pub replacements: usize,
-    pub refusals: usize,
     /// The versions that go live, now or later.
     pub released: Vec<Version>,
     opening: Option<(Id, RunName)>,
@@ -56,7 +55,6 @@ impl<'a, 't> Batch<'a, 't> {
             op: 0,
             destructive: Vec::new(),
             replacements: 0,
-            refusals: 0,
             released: Vec::new(),
             opening: run.opening.clone().map(|name| (run.id, RunName { name })),
             promised: HashMap::new(),

@@ -6,21 +6,12 @@ use std::sync::Arc;
 
 use annal_log_format::{Digest, Id};
 use annal_projections::{Post, Side, Site, State, Thing};
-use itertools::Itertools;
 
 use super::{Batch, Common, Decide};
-use crate::content::{diff, show};
-use crate::feed::{Filter, Row, Rows};
+use crate::content::show;
+use crate::feed::version_with;
 use crate::names::{Address, resolve, text_form};
-use crate::problem::{Code, Problem, Repair, Result, quote};
-
-/// How far back the version that a caller expected is looked for.
-const SEARCHED_VERSIONS: usize = 10_000;
-/// A refusal shows the latest changes, with as many of their values as fit.
-const CHANGES_SHOWN: usize = 20;
-const DIFF_BYTES_SHOWN: usize = 16 << 10;
-/// Explaining holds up the writer, so in one batch only the first refusals get it.
-const EXPLAINED_REFUSALS: usize = 20;
+use crate::problem::{Code, Pending, Problem, Repair, Result, quote};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Expect {
@@ -61,16 +52,12 @@ pub(super) fn target<'a>(batch: &mut Batch, op: &dyn Decide, common: &'a Common)
         Ok(thing) => thing.id(),
         Err(problem) => Some(former_holder(batch, address)?.ok_or_else(|| problem.clone())?),
     };
-    let merges = *merge && op.merges() && digest.is_some();
-    let base = match id.zip(expected) {
-        Some((id, expected)) if merges || batch.refusals < EXPLAINED_REFUSALS => version_with(batch, id, expected)?,
-        _ => None,
-    };
-    if let Some(Thing::Post(base)) = base.as_ref().filter(|_| merges).map(|at| batch.row(*at)).transpose()? {
-        target.base = Some(base);
+    if let Some((id, expected)) = id.zip(expected).filter(|_| *merge && op.merges() && digest.is_some())
+        && let Some(base) = version_with(batch, id, expected)?
+    {
+        target.base = batch.row(base)?.post();
         return Ok(target);
     }
-    batch.refusals += 1;
     let own_change = id.map(|id| batch.last_event_of(id)).transpose()?.flatten() > Some(batch.before().position());
     let (fault, fix) = match (digest, expected) {
         _ if own_change => ("was changed by an earlier op of this batch", "Put `expect` on the first op for it only."),
@@ -82,9 +69,7 @@ pub(super) fn target<'a>(batch: &mut Batch, op: &dyn Decide, common: &'a Common)
         ),
     };
     let mut problem = Problem::new(Code::Stale, format!("{address} {fault}"), fix).with("address", address);
-    if let Some(id) = id.filter(|_| batch.refusals <= EXPLAINED_REFUSALS) {
-        problem = problem.with("changes", changes(batch.before(), id, base)?);
-    }
+    problem.pending = id.map(|id| Pending::Changes { id, expected, until: batch.before().position() });
     Err(digest.into_iter().fold(problem, |problem, digest| problem.with("digest", digest)).within("expect"))
 }
 
@@ -129,35 +114,6 @@ pub fn required(title: String, digest: Option<Digest>) -> Problem {
 fn former_holder(state: &State, address: &Address) -> Result<Option<Id>> {
     let Address::Post(site, url) = address else { return Ok(None) };
     Ok(state.site_named(site)?.map(|site| state.last_post_at(Side::Draft, site.id, url)).transpose()?.flatten())
-}
-
-/// The last event after which the thing had this digest and was not in the trash.
-fn version_with(state: &State, id: Id, digest: Digest) -> Result<Option<annal_log_format::Position>> {
-    for position in state.history_back(id).take(SEARCHED_VERSIONS) {
-        let row = state.row(position.clone()?)?;
-        if show::digest(&row) == Some(digest) && !row.is_deleted() {
-            return Ok(Some(position?));
-        }
-    }
-    Ok(None)
-}
-
-/// What happened after `base`. With no base, only the latest change says anything.
-fn changes(state: &State, id: Id, base: Option<annal_log_format::Position>) -> Result<Vec<Row>> {
-    let filter = Filter { diff: true, ..Filter::default() };
-    let positions: Vec<_> =
-        state.history_back(id).take(if base.is_some() { CHANGES_SHOWN } else { 1 }).try_collect()?;
-    let (mut rows, mut room, mut changes) = (Rows::new(state, &filter), DIFF_BYTES_SHOWN, Vec::new());
-    for position in positions.into_iter().take_while(|position| Some(*position) > base) {
-        let Some(mut row) = rows.at(position)? else { continue };
-        if let Some(diff) = &mut row.diff {
-            diff::omit_above(diff, room);
-            room = room.saturating_sub(diff::weight(diff));
-        }
-        changes.push(row);
-    }
-    changes.reverse();
-    Ok(changes)
 }
 
 impl FromStr for Expect {

@@ -9,6 +9,7 @@ use std::fmt;
 use std::ops::{Deref, DerefMut};
 use std::panic::AssertUnwindSafe;
 
+use annal_log_format::{Digest, Id, Position};
 use annal_projections::ReadError;
 use futures_util::FutureExt;
 use serde::{Deserialize, Serialize};
@@ -46,9 +47,17 @@ pub struct Document {
     /// A change at `pointer` that may make the call work. It becomes the `example` if a rehearsal agrees.
     #[serde(skip)]
     pub repair: Option<Repair>,
-    /// A site and URL that name nothing. The search for a near one is left until the writer is free.
     #[serde(skip)]
-    pub missing: Option<(annal_log_format::Id, String)>,
+    pub pending: Option<Pending>,
+}
+
+/// Help that takes a search to give. It is added once the refusal has left the writer.
+#[derive(Clone, Debug)]
+pub enum Pending {
+    /// The post that was meant by a URL that names nothing.
+    Nearest { site: Id, url: String },
+    /// What happened to a thing, between the version that was expected and the refusal.
+    Changes { id: Id, expected: Option<Digest>, until: Position },
 }
 
 #[derive(Clone, Debug)]
@@ -119,7 +128,7 @@ impl Problem {
             details: BTreeMap::new(),
             errors: Vec::new(),
             repair: None,
-            missing: None,
+            pending: None,
         }))
     }
 
@@ -168,8 +177,12 @@ impl Problem {
     }
 
     pub fn with(mut self, name: &'static str, detail: impl Serialize) -> Self {
-        self.details.extend(to_raw_value(&detail).map(|detail| (name.into(), detail)));
+        self.add(name, detail);
         self
+    }
+
+    pub fn add(&mut self, name: &'static str, detail: impl Serialize) {
+        self.details.extend(to_raw_value(&detail).map(|detail| (name.into(), detail)));
     }
 
     pub fn repaired_by(mut self, repair: Repair) -> Self {

@@ -20,6 +20,8 @@ const CACHE_BYTES: usize = 96 << 20;
 /// A file up to this size is checked whole when it opens. A larger one is checked as it is read.
 const CHECKED_FILE_BYTES: u64 = 64 << 20;
 
+type IndexEntry<'a> = (AccessGuard<'a, &'static [u8]>, AccessGuard<'a, (u64, u32)>);
+
 #[derive(Clone)]
 pub struct Views {
     disk: Arc<dyn Disk>,
@@ -109,10 +111,7 @@ impl Views {
 }
 
 impl Snapshot {
-    fn entry(
-        &self,
-        found: Option<(AccessGuard<&[u8]>, AccessGuard<(u64, u32)>)>,
-    ) -> redb::Result<Option<(IndexKey, u64)>> {
+    fn entry(&self, found: Option<IndexEntry>) -> redb::Result<Option<(IndexKey, u64)>> {
         let Some((key, value)) = found else { return Ok(None) };
         let (key, (value, sum)) = (key.value(), value.value());
         if checksum(key, value) == sum { Ok(Some((IndexKey::from_slice(key), value))) } else { Err(self.damaged()) }

@@ -19,10 +19,12 @@ const CHECKPOINT_RETRY: Duration = Duration::from_secs(5);
 /// Learns whether the commits that a decision rests on are durable.
 pub(super) type Answer = Box<dyn FnOnce(Result<()>)>;
 
+type Exclusive = dyn FnOnce(&mut Engine, &Shared) + Send;
+
 pub(super) enum Job {
     Decide(Box<dyn FnOnce(&mut Engine) -> Answer + Send>),
     /// Runs with nothing staged and no checkpoint under way.
-    Alone(Box<dyn FnOnce(&mut Engine, &Shared) + Send>),
+    Alone(Box<Exclusive>),
     Stop,
 }
 

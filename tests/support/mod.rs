@@ -126,3 +126,13 @@ pub fn eventually<T>(mut found: impl FnMut() -> Option<T>) -> T {
 pub fn parse(text: &str) -> Value {
     serde_json::from_str(text).unwrap_or_else(|error| panic!("{error} in {text:?}"))
 }
+
+/// Holds a page of the manual to what the code generates. With `UPDATE_DOCS=1` it rewrites the page.
+#[track_caller]
+pub fn assert_generated(page: &str, text: &str) {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(page);
+    if std::env::var_os("UPDATE_DOCS").is_some() {
+        std::fs::write(&path, text).unwrap();
+    }
+    assert!(std::fs::read_to_string(path).unwrap() == text, "{page} is out of date: run UPDATE_DOCS=1 cargo test");
+}

@@ -14,11 +14,7 @@ fn the_reference_lists_every_command_and_flag() {
     let mut expected = page[..page.find(MARK).unwrap() + MARK.len()].to_owned();
     annal::cli::definition().debug_assert();
     describe(&mut expected, "annal", &annal::cli::definition());
-    if std::env::var_os("UPDATE_DOCS").is_some() {
-        std::fs::write(PAGE, &expected).unwrap();
-    }
-    let is_current = std::fs::read_to_string(PAGE).unwrap() == expected;
-    assert!(is_current, "docs/cli.md is out of date: run UPDATE_DOCS=1 cargo test surfaces::manual");
+    crate::support::assert_generated("docs/cli.md", &expected);
 }
 
 fn describe(page: &mut String, name: &str, command: &Command) {

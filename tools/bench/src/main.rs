@@ -5,6 +5,7 @@
 #![forbid(unsafe_code)]
 
 mod annal;
+mod history;
 mod http;
 mod load;
 mod peers;
@@ -35,6 +36,8 @@ enum Command {
     Peers(peers::Options),
     /// Fill one large store, and time queries, restarts and extreme cases on it
     Scale(scale::Options),
+    /// Replay an edit history, read every moment of it back, and weigh the log
+    History(history::Options),
 }
 
 // One thread, so that the load generator takes as little as it can from the server.
@@ -52,6 +55,7 @@ async fn main() -> Result<()> {
     let run = async {
         match &cli.command {
             Command::Peers(options) => peers::run(&binary, options).await,
+            Command::History(options) => history::run(&binary, options).await,
             Command::Scale(options) => scale::run(&binary, options).await,
         }
     };

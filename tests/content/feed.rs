@@ -1,0 +1,89 @@
+use super::*;
+
+#[test]
+fn filters_keep_their_changes_and_the_cursor_still_advances() {
+    let world = World::new();
+    let since = world.head();
+    world.agent.write(json!([titled("a", "A"), op("post.publish", "post:s/a"), titled("a", "Draft")]));
+    world
+        .maria
+        .write(json!([with(op("post.move", "post:s/a"), json!({"to": "post:s/b"})), op("post.unpublish", "post:s/a")]));
+    world.maria.one(forced(op("post.publish", "post:s/b")));
+    world.maria.confirmed(json!([op("post.delete", "post:s/b")]));
+    let kinds = |filter| {
+        world.agent.feed(with(filter, json!({"since": since}))).join(", ").replace("post.", "").replace("post:s/", "")
+    };
+    let all = "created a, published a, updated a, moved b, unpublished a, published b, deleted b";
+    for (filter, expected) in [
+        (json!({}), all),
+        (json!({"address": "post:s/a"}), all),
+        (json!({"address": "post:s/b", "site": "s", "type": "Page", "locale": "en"}), all),
+        (json!({"others": true}), "moved b, unpublished a, published b, deleted b"),
+        (json!({"by": "agent"}), "created a, published a, updated a"),
+        (json!({"state": "published"}), "published a, unpublished a, published b, deleted b"),
+        (json!({"limit": 2}), "created a, published a"),
+        (json!({"net": true}), ""),
+    ] {
+        assert_eq!(kinds(filter.clone()), expected, "{filter}");
+    }
+    let nothing = world.agent.call("changes", json!({"since": since, "locale": "fr"}));
+    assert_eq!(nothing, json!({"cursor": world.head(), "more": false, "changes": []}));
+    assert_eq!(world.agent.feed(json!({"limit": 2})), ["post.published post:s/b", "post.deleted post:s/b"]);
+    assert_eq!(world.agent.feed(json!({"address": "post:s/b", "by": "agent", "limit": 1})), ["post.updated post:s/a"]);
+    assert_eq!(World::new().agent.try_call("changes", json!({"since": since})).problem()["code"], "cursor-diverged");
+}
+
+#[test]
+fn one_net_call_tells_of_many_edits_at_the_cost_of_their_result() {
+    let world = World::new();
+    let pages: Value = (0..20).map(|n| page(&n.to_string(), json!({"title": "Before", "body": prose(200)}))).collect();
+    let since = world.agent.write(pages)["cursor"].take();
+    for edit in 0..200 {
+        let body = prose(200).replace("Line 100 ", &format!("Edit {edit} "));
+        world
+            .maria
+            .one(forced(page(&(edit % 20).to_string(), json!({"title": format!("Title {edit}"), "body": body}))));
+    }
+    world.agent.write(json!([page("0", json!({"n": 1})), titled("mine", "Mine")]));
+    let asked = json!({"since": since, "net": true, "diff": true, "others": true});
+    let reply = world.agent.call("changes", asked.clone());
+    assert_eq!((reply["changes"].as_array().unwrap().len(), &reply["more"]), (20, &json!(false)));
+    let line = |start| format!("{start} says little, and it says it at some length.\n");
+    let patch =
+        ["@@ -100,3 +100,3 @@\n".into(), line(" Line 99"), line("-Line 100"), line("+Edit 180"), line(" Line 101")]
+            .concat();
+    assert_eq!(
+        reply["changes"][0]["diff"],
+        json!({"title": {"from": "Before", "to": "Title 180"}, "body": {"patch": patch}})
+    );
+    let text = world.agent.tool("changes", asked).unwrap();
+    assert!(text.contains("Title 199") && text.len() / 4 < 3000, "{}", text.len());
+}
+
+#[test]
+fn net_pages_end_where_the_first_one_did() {
+    let world = World::new();
+    let mut since = world.head();
+    world.agent.write(json!([titled("a", "A"), titled("b", "B"), titled("a", "A2"), titled("c", "C")]));
+    let (end, mut seen) = (world.head(), Vec::new());
+    while since != end {
+        let mut reply = world.agent.call("changes", json!({"since": since, "net": true, "diff": true, "limit": 1}));
+        seen.extend(reply["changes"].as_array().unwrap().iter().map(|row| row["diff"]["title"]["to"].clone()));
+        world.agent.write(json!([titled("c", &seen.len().to_string()), titled(&format!("new{}", seen.len()), "New")]));
+        since = reply["cursor"].take();
+    }
+    assert_eq!(seen, ["A2", "B", "C"]);
+}
+
+#[test]
+fn a_wait_ends_with_the_first_change_that_it_wants() {
+    let world = World::new();
+    let since = world.head();
+    assert_eq!(world.agent.feed(json!({"since": since, "wait": 0.05})), [""; 0]);
+    std::thread::scope(|scope| {
+        let waiting = scope.spawn(|| world.agent.feed(json!({"since": since, "wait": 50, "others": true})));
+        world.agent.one(titled("own", "Own"));
+        world.maria.one(titled("hers", "Hers"));
+        assert_eq!(waiting.join().unwrap(), ["post.created post:s/hers"]);
+    });
+}

@@ -1,0 +1,121 @@
+use super::*;
+
+fn edit(old: &str, new: &str) -> Value {
+    json!({"op": "post.edit", "address": "post:s/a", "data": {"field": "body", "old": old, "new": new}})
+}
+
+#[test]
+fn a_stale_write_shows_who_changed_what_and_the_retry_lands() {
+    let world = World::new();
+    let digest = world.agent.one(titled("a", "A"))["digest"].take();
+    world.annal.json(&["write", &json!([forced(titled("a", "Curated"))]).to_string(), "--as", "carla"]);
+    let stale = world.agent.refused(json!([with(titled("a", "B"), json!({"expect": digest}))]), "stale");
+    assert_eq!(column(&stale["changes"], "by"), ["carla"]);
+    assert_eq!(stale["changes"][0]["diff"], json!({"title": {"from": "A", "to": "Curated"}}));
+    let digest = world.agent.one(with(titled("a", "B"), json!({"expect": stale["digest"]})))["digest"].take();
+    world.agent.refused(json!([with(titled("a", "C"), json!({"expect": "absent"}))]), "stale");
+    world.maria.one(with(op("post.move", "post:s/a"), json!({"to": "post:s/b"})));
+    let stale = world.agent.refused(json!([with(titled("a", "C"), json!({"expect": digest}))]), "stale");
+    assert_eq!(column(&stale["changes"], "address"), ["post:s/b"]);
+}
+
+#[test]
+fn replacing_or_publishing_what_someone_else_wrote_needs_expect() {
+    let world = World::new();
+    world.agent.one(page("a", json!({"title": "A", "body": "one two"})));
+    world.maria.write(json!([page("a", json!({"title": "A", "n": 1})), edit("two", "2")]));
+    let refusal =
+        world.agent.refused(json!([page("a", json!({"title": "Mine", "n": null, "body": "x"}))]), "expect-required");
+    assert_eq!(refusal["current"], json!({"body": "one 2", "n": 1}));
+    world.agent.one(titled("a", "Mine"));
+    let refusal = world.agent.refused(json!([op("post.publish", "post:s/a")]), "expect-required");
+    world.agent.refused(json!([op("post.publish", "site:s")]), "expect-required");
+    world.agent.call("publish", json!({"address": "post:s/a", "expect": refusal["digest"]}));
+    world.agent.write(json!([titled("a", "Again"), op("post.publish", "post:s/a")]));
+}
+
+#[test]
+fn a_merge_keeps_both_sides_or_shows_both() {
+    let world = World::new();
+    let base = prose(30);
+    let digest = world.agent.one(page("a", json!({"title": "A", "body": base})))["digest"].take();
+    world.maria.write(json!([forced(titled("a", "Hers")), edit("Line 3 says", "Line three says")]));
+    let merging = |op| with(op, json!({"expect": digest, "merge": true}));
+    let mine = base.replace("some length.\nLine 4", "great length.\nLine 4");
+    assert_eq!(world.agent.one(merging(page("a", json!({"title": "A", "body": mine, "n": 2}))))["outcome"], "merged");
+    world.agent.one(merging(edit("Line 20 ", "Line twenty ")));
+    let merged = mine.replace("Line 3 says", "Line three says").replace("Line 20 ", "Line twenty ");
+    let expected = json!({"title": "Hers", "body": merged, "n": 2});
+    assert_eq!(world.agent.read("post:s/a")["data"], expected);
+    let conflict =
+        world.agent.refused(json!([merging(titled("a", "Mine")), merging(edit("Line 3 ", "Line III "))]), "conflict");
+    assert_eq!(
+        conflict["conflicts"]["title"],
+        json!({"yours": {"from": "A", "to": "Mine"}, "theirs": {"from": "A", "to": "Hers"}})
+    );
+    assert!(conflict["errors"][1]["conflicts"]["body"]["theirs"]["patch"].as_str().unwrap().contains("+Line three"));
+    assert_eq!(world.agent.read("post:s/a")["data"], expected);
+}
+
+#[test]
+fn an_edit_needs_exactly_one_place_and_an_agent_confirms_a_loss() {
+    let world = World::new();
+    world.agent.one(page("a", json!({"title": "A", "body": prose(40) + "aaa\r\nend"})));
+    assert_eq!(world.agent.refused(json!([edit("aa", "b")]), "invalid-value")["lines"], json!([41, 41]));
+    world.agent.refused(json!([edit("absent", "b")]), "invalid-value");
+    world.agent.one(edit("aaa\nend", "b\nend"));
+    assert_eq!(world.agent.read("post:s/a")["data"]["body"], prose(40) + "b\r\nend");
+    world.agent.refused(json!([page("a", json!({"body": prose(10)}))]), "confirm-required");
+    world.annal.call("write", json!({"ops": [forced(page("a", json!({"body": "A person may."})))]}));
+}
+
+#[test]
+fn a_replacement_is_previewed_and_many_are_confirmed() {
+    let world = World::new();
+    world.agent.write(json!([
+        page("a", json!({"title": "Line up", "body": prose(51), "tags": ["Line"]})),
+        titled("b", "None")
+    ]));
+    let replace = |fields: Value| json!([{"op": "text.replace", "address": "site:s", "data": {"old": "Line", "new": "Row", "fields": fields}}]);
+    let preview = world.agent.call("write", json!({"ops": replace(json!(["title"])), "dryRun": true}));
+    assert_eq!(preview["results"][0]["affected"][0]["diff"], json!({"title": {"from": "Line up", "to": "Row up"}}));
+    assert_eq!(preview["confirm"], Value::Null);
+    assert_eq!(world.agent.refused(replace(json!(["text"])), "unknown-field")["didYouMean"], "body");
+    assert_eq!(world.agent.confirmed(replace(json!([])))["results"][0]["replacements"], 52);
+    assert_eq!(
+        world.agent.read("post:s/a")["data"],
+        json!({"title": "Row up", "body": prose(51).replace("Line", "Row"), "tags": ["Line"]})
+    );
+}
+
+#[test]
+fn only_the_right_to_publish_changes_what_visitors_get() {
+    let world = World::new();
+    let later = json!({"when": "2999-01-01T00:00:00Z"});
+    let setup = json!([
+        titled("x/a", "A"),
+        op("post.publish", "post:s/x/a"),
+        titled("y/b", "B"),
+        with(op("post.publish", "post:s/y/b"), later)
+    ]);
+    let run = world.maria.call("write", json!({"ops": setup, "run": "setup"}))["run"].take();
+    let renamed = json!({"data": {"fields": [{"name": "name", "was": "title"}]}});
+    for refused in [
+        op("post.publish", "post:s/x/a"),
+        op("post.unpublish", "site:s"),
+        op("post.delete", "post:s/x/a"),
+        op("post.delete", "post:s/y/b"),
+        op("folder.delete", "folder:s/y"),
+        op("site.delete", "site:s"),
+        op("run.revert", &format!("run:{}", run.as_str().unwrap())),
+        with(op("folder.move", "folder:s/x"), json!({"to": "folder:s/z"})),
+        with(op("folder.upsert", "folder:s/x"), json!({"data": {"order": ["post:s/x/a"]}})),
+        with(op("site.upsert", "site:s"), json!({"data": {"private": true}})),
+        with(op("type.upsert", "type:Page"), renamed),
+    ] {
+        world.drafter.refused(json!([refused]), "forbidden");
+    }
+    let away = json!({"to": "post:s/moved", "folder": "folder:s/elsewhere"});
+    world.drafter.write(json!([forced(titled("x/a", "Draft")), with(op("post.move", "post:s/x/a"), away)]));
+    assert_eq!((world.live("x/a"), world.live("moved")), (json!({"title": "A"}), Value::Null));
+}
