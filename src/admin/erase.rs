@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::{Progress, verify};
 use crate::names::{Address, resolve};
 use crate::problem::{Code, Problem, Result};
-use crate::store::Store;
+use crate::store::{Store, Transaction};
 
 #[derive(Serialize, Deserialize)]
 pub struct Report {
@@ -44,14 +44,17 @@ pub(super) fn erase(
     }
     // The views are about to be rebuilt, and a store whose log is damaged would be left with none.
     verify::live(store, None, progress)?;
-    store.erase(actor, move |transaction| {
-        // By id, since another post may have taken the address meanwhile.
-        let post = target(transaction, &Address::Id(post.id))?;
-        let (report, positions) = survey(transaction, &post)?;
-        let erasure = Fact::PostErased(Erasure { positions: positions.clone() });
-        transaction.emit(post.id, Some(post.draft.site), Origin::Direct, erasure, Vec::new())?;
-        Ok((Report { erased: true, ..report }, positions))
-    })
+    // By id, since another post may have taken the address meanwhile.
+    store.erase(actor, move |transaction| decide(transaction, post.id))
+}
+
+/// Emits the erasure, and gives the events that it names.
+pub fn decide(transaction: &mut Transaction, id: Id) -> Result<(Report, Vec<Position>)> {
+    let post = target(transaction, &Address::Id(id))?;
+    let (report, positions) = survey(transaction, &post)?;
+    let erasure = Fact::PostErased(Erasure { positions: positions.clone() });
+    transaction.emit(post.id, Some(post.draft.site), Origin::Direct, erasure, Vec::new())?;
+    Ok((Report { erased: true, ..report }, positions))
 }
 
 /// A draft before a published version, and both before the trash, even that of a deleted site.
