@@ -15,6 +15,8 @@ pub trait Disk: Send + Sync {
     fn rename(&self, from: &str, to: &str) -> io::Result<()>;
     /// A missing file counts as removed.
     fn remove(&self, name: &str) -> io::Result<()>;
+    /// Makes every name in the folder durable.
+    fn sync(&self) -> io::Result<()>;
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,10 +37,6 @@ impl Folder {
             Self(path.join("..")).sync()?;
         }
         Ok(Self(path.to_owned()))
-    }
-
-    fn sync(&self) -> io::Result<()> {
-        File::open(&self.0)?.sync_all()
     }
 }
 
@@ -63,5 +61,9 @@ impl Disk for Folder {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
             removed => removed.and_then(|()| self.sync()),
         }
+    }
+
+    fn sync(&self) -> io::Result<()> {
+        File::open(&self.0)?.sync_all()
     }
 }

@@ -21,6 +21,10 @@ pub struct Db {
 impl Db {
     pub fn open(disk: &dyn Disk, name: &str, mode: Mode, cache_bytes: usize) -> Result<Self> {
         let shield = Arc::new(Shield::new(disk.open(name, mode).map_err(ReadError::storage)?, mode)?);
+        if mode == Mode::Write {
+            // The file may be new, or named by a process that died before it could sync the folder.
+            disk.sync().map_err(ReadError::storage)?;
+        }
         let open =
             || Ok(Database::builder().set_cache_size(cache_bytes).create_with_backend(Handle(shield.clone()))?);
         let db = Self { database: Some(guarded(open)?), shield };

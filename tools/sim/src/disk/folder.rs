@@ -63,11 +63,6 @@ impl Folder {
         change(&mut directory.names);
         Ok(())
     }
-
-    fn sync(&self) -> io::Result<()> {
-        let mut device = self.drive.0.lock();
-        device.admit(Access::Sync).map(|()| device.directories[self.place as usize].unsynced.clear())
-    }
 }
 
 impl Disk for Folder {
@@ -94,6 +89,11 @@ impl Disk for Folder {
 
     fn remove(&self, name: &str) -> io::Result<()> {
         self.file(name).map_or(Ok(()), |_| self.change(|names| drop(names.remove(name))).and_then(|()| self.sync()))
+    }
+
+    fn sync(&self) -> io::Result<()> {
+        let mut device = self.drive.0.lock();
+        device.admit(Access::Sync).map(|()| device.directories[self.place as usize].unsynced.clear())
     }
 }
 
