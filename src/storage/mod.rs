@@ -4,7 +4,7 @@ mod disk;
 mod shield;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::Arc;
+use std::sync::{Arc, Once};
 
 use annal_projections::{ReadError, Result};
 pub use disk::{Disk, Folder, Mode};
@@ -25,8 +25,9 @@ impl Db {
             // The file may be new, or named by a process that died before it could sync the folder.
             disk.sync().map_err(ReadError::storage)?;
         }
-        let open =
-            || Ok(Database::builder().set_cache_size(cache_bytes).create_with_backend(Handle(shield.clone()))?);
+        let (mut builder, unclean, once) = (Database::builder(), shield.clone(), Once::new());
+        builder.set_cache_size(cache_bytes).set_repair_callback(move |_| once.call_once(|| unclean.rewrite()));
+        let open = || Ok(builder.create_with_backend(Handle(shield.clone()))?);
         let db = Self { database: Some(guarded(open)?), shield };
         db.shield.check().map(|()| db)
     }

@@ -63,6 +63,23 @@ impl Shield {
         self.overlay.write().iter_mut().for_each(|overlay| overlay.is_abandoned = true);
     }
 
+    /// Writes the file over itself and syncs it, before a repair builds on what it reads.
+    ///
+    /// After a failed sync, Linux serves the pages that it could not write, and never tries them again.
+    pub fn rewrite(&self) {
+        self.reaches_file(|file| {
+            let mut page = [0; PAGE_BYTES as usize];
+            for offset in (0..self.length() / PAGE_BYTES).map(|number| number * PAGE_BYTES) {
+                file.read(offset, &mut page)?;
+                // Filling a hole would take space, which may be what the disk lacks.
+                if page != [0; PAGE_BYTES as usize] {
+                    file.write(offset, &page)?;
+                }
+            }
+            file.sync_data()
+        });
+    }
+
     /// Whether the change was made to the file. If not, there is now an overlay to take it.
     fn reaches_file(&self, change: impl FnOnce(&dyn StorageBackend) -> Result<(), BackendError>) -> bool {
         let attached = self.overlay.read().is_none();
