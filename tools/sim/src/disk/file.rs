@@ -55,11 +55,13 @@ impl File {
                 _ => {}
             }
         }
+        // The length is kept with the file's metadata, which the next sync writes whole.
+        self.unsynced.push(Change::Resize(self.cached.length));
     }
 
     pub fn lose_power(&mut self, rng: &mut Rng) {
         self.fail_sync(rng);
-        self.cached = self.durable.clone();
+        (self.cached, self.unsynced) = (self.durable.clone(), Vec::new());
     }
 }
 

@@ -137,7 +137,8 @@ impl Device {
         let due = self.armed.iter().position(|&(fault, wait)| match fault {
             Fault::FailedSync => wait == 0 && access == Access::Sync,
             Fault::FailedWrite => wait == 0 && access != Access::Sync,
-            _ => wait == 0,
+            // Most is at stake just before a sync.
+            _ => wait == 0 && (access == Access::Sync || self.rng.bool()),
         });
         self.armed.iter_mut().for_each(|(_, wait)| *wait = wait.saturating_sub(1));
         let (fault, _) = self.armed.remove(due?);

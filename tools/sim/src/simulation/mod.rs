@@ -3,6 +3,8 @@
 mod batches;
 mod commits;
 mod recovery;
+#[cfg(test)]
+mod sweep;
 mod upkeep;
 
 use std::sync::Arc;
