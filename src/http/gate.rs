@@ -68,7 +68,7 @@ mod tests {
 
     #[test]
     fn admits_only_its_own_names_and_pages() {
-        let cases: &[(&str, &[&str], &str, Option<&str>, bool)] = &[
+        let cases: &[(_, &[&str], _, _, _)] = &[
             ("127.0.0.1", &[], "127.0.0.1:2710", None, true),
             ("127.0.0.1", &[], "[::1]", None, true),
             ("127.0.0.1", &[], "LocalHost:2710", Some("http://localhost:2710"), true),
