@@ -73,6 +73,7 @@ impl Fold<'_> {
                     live: Live::No,
                     deleted: None,
                     editors: vec![],
+                    linked_by: self.actor(),
                     plans: vec![],
                     former: vec![],
                 };
@@ -82,7 +83,7 @@ impl Fold<'_> {
             Fact::PostUpdated(updated) => self.post(|post| {
                 self.edit_draft(post, fact)?;
                 if let Some(links) = &updated.links {
-                    post.draft.links = links.clone();
+                    (post.draft.links, post.linked_by) = (links.clone(), self.actor());
                 }
                 Ok(())
             })?,

@@ -87,6 +87,11 @@ impl Key {
         stamped
     }
 
+    /// The position and value of a stored entry, if it is a version of this key.
+    pub fn version(&self, stamped: &[u8], value: u64) -> Option<(Position, u64)> {
+        Some(unstamp(stamped)).filter(|(key, _)| **key == *self.0).map(|(_, position)| (position, value))
+    }
+
     pub fn thing(id: Id) -> Self {
         Self::new(Table::Thing).id(id)
     }

@@ -17,6 +17,8 @@ pub struct Post {
     pub deleted: Option<Position>,
     /// The actors who have changed the draft since it was last the live version.
     pub editors: Vec<Id>,
+    /// The actor who last set the draft's aliases or source.
+    pub linked_by: Id,
     pub plans: Vec<Plan>,
     /// Where it has been live before. These redirect.
     pub former: Vec<Spot>,

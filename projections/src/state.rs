@@ -1,4 +1,3 @@
-use std::ops::Bound;
 use std::sync::Arc;
 
 use annal_log_format::{Hash, Head, Position, Value, codec};
@@ -110,17 +109,13 @@ impl State {
 
     /// The last version of a key, and the position that wrote it.
     pub(crate) fn latest(&self, key: &Key) -> Result<Option<(Position, u64)>> {
-        let of_key =
-            |stamped: &[u8], value| Some(unstamp(stamped)).filter(|(k, _)| **k == *key.0).map(|(_, at)| (at, value));
-        let bound = key.at(self.position);
-        for layer in self.layers.iter().rev().filter(|layer| layer.first <= self.position) {
-            let entry = layer.index.upper_bound(Bound::Included(&bound));
-            if let Some(found) = entry.and_then(|entry| of_key(entry.key(), *entry.value())) {
-                return Ok(Some(found));
-            }
+        let layers = self.layers.iter().rev().filter(|layer| layer.first <= self.position);
+        if let Some(found) = layers.into_iter().find_map(|layer| layer.version(key, self.position)) {
+            return Ok(Some(found));
         }
         let Base { checkpoint, position, lookups, .. } = &*self.base;
-        let load = || Ok(checkpoint.floor(&bound)?.and_then(|(stamped, value)| of_key(&stamped, value)));
+        let load =
+            || Ok(checkpoint.floor(&key.at(self.position))?.and_then(|(stamped, value)| key.version(&stamped, value)));
         if self.position < *position {
             return load();
         }

@@ -50,7 +50,7 @@ impl Tip {
             self.top.steps.push(Step { stamp: stamp.clone(), ..step.clone() });
         }
         for entry in &batch.top.index {
-            self.top.index.insert(IndexKey::from_slice(entry.key()), *entry.value());
+            self.top.put(IndexKey::from_slice(entry.key()), *entry.value());
         }
         self.weight += batch.weight;
         self.state.position = stamp.last;
@@ -65,7 +65,7 @@ impl Tip {
             kept.steps.push(step.clone());
         }
         for entry in self.top.index.iter().filter(|entry| unstamp(entry.key()).1 <= head.position) {
-            kept.index.insert(entry.key().clone(), *entry.value());
+            kept.put(entry.key().clone(), *entry.value());
         }
         self.state.layers.pop();
         self.state.layers.push(kept.clone());
@@ -92,8 +92,8 @@ impl Tip {
     }
 
     pub(crate) fn put(&mut self, key: &Key, position: Position, value: u64) {
-        self.weight += size_of::<IndexKey>() + key.0.len() + 32;
-        self.top.index.insert(key.at(position), value);
+        self.weight += 2 * size_of::<IndexKey>() + key.0.len() + 32;
+        self.top.put(key.at(position), value);
     }
 }
 

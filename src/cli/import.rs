@@ -29,7 +29,7 @@ pub struct Import {
     /// Report what would happen, and write nothing
     #[arg(long)]
     dry_run: bool,
-    /// Replace values that someone else has written
+    /// Replace edits that were made in the store
     #[arg(long)]
     force: bool,
 }

@@ -10,6 +10,7 @@ use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_enco
 use pulldown_cmark::{Event, Parser, Tag};
 
 use crate::names::composed;
+use crate::problem::Result;
 
 /// What comes just before a link's destination.
 const OPENERS: [&str; 5] = ["](", "](<", "]: ", "href=\"", "href='"];
@@ -36,7 +37,7 @@ pub fn index(text: &str) -> Vec<Id> {
 }
 
 /// Replaces each destination for which `replacement` gives another. Code samples stay as they are.
-pub fn rewrite(text: &str, kind: FieldKind, replacement: impl Fn(&Link) -> Option<String>) -> String {
+pub fn rewrite(text: &str, kind: FieldKind, replacement: impl Fn(&Link) -> Result<Option<String>>) -> Result<String> {
     let is_code = |event: &Event| matches!(event, Event::Code(_) | Event::Start(Tag::CodeBlock(_)));
     let markdown = if kind == FieldKind::Markdown { text } else { "" };
     let code = Parser::new(markdown).into_offset_iter().filter(|(event, _)| is_code(event));
@@ -44,14 +45,14 @@ pub fn rewrite(text: &str, kind: FieldKind, replacement: impl Fn(&Link) -> Optio
     let (mut rewritten, mut copied) = (String::new(), 0);
     for link in candidates(text) {
         while code.next_if(|range| range.end <= link.range.start).is_some() {}
-        let is_free = link.range.start >= copied && code.peek().is_none_or(|range| range.start > link.range.start);
-        if let Some(new) = replacement(&link).filter(|_| is_free) {
+        let is_free = code.peek().is_none_or(|range| range.start > link.range.start);
+        if let Some(new) = replacement(&link)?.filter(|_| is_free) {
             rewritten.push_str(&text[copied..link.range.start]);
             rewritten.push_str(&new);
             copied = link.range.end;
         }
     }
-    rewritten + &text[copied..]
+    Ok(rewritten + &text[copied..])
 }
 
 pub fn escaped(url: &str) -> String {
@@ -59,15 +60,18 @@ pub fn escaped(url: &str) -> String {
 }
 
 fn candidates(text: &str) -> impl Iterator<Item = Link<'_>> {
-    memchr::memchr2_iter(b'/', b':', text.as_bytes()).filter_map(|at| {
+    let mut scanned = 0;
+    memchr::memchr2_iter(b'/', b':', text.as_bytes()).filter_map(move |at| {
         let start = if text[at..].starts_with(':') { text[..at].strip_suffix("post")?.len() } else { at };
-        let opener = OPENERS.iter().find(|opener| text[..start].ends_with(**opener))?;
+        let opener = OPENERS.iter().find(|opener| start >= scanned && text[..start].ends_with(**opener))?;
         let is_bare = opener.ends_with(['(', ' ']);
         let ends = |c: char| "\"'<>?#\r\n".contains(c) || (is_bare && (c == ')' || c.is_whitespace()));
         let longest = &text[start..text.floor_char_boundary(start + 3 * crate::limits::ADDRESS_BYTES)];
-        let target = longest.split(ends).next().filter(|target| !target.starts_with("//"))?;
+        let target = longest.split(ends).next()?;
+        scanned = start + target.len();
         let (site, url) = match target.strip_prefix("post:") {
             Some(rest) => rest.split_once('/').map(|(site, url)| (Some(site), url))?,
+            None if target.starts_with("//") => return None,
             None => (None, target),
         };
         let path = composed(path::trim(&percent_decode_str(url).decode_utf8().ok()?)).into_owned();
@@ -86,8 +90,8 @@ mod tests {
                 "[a]({to}#x) <a href=\"{to}\">/old</a> `[b](/old)` [c](/older) [d](//old)\n\n[e]: {to}\n\n    [f](/old)\n"
             )
         };
-        let moved = |link: &Link| (link.path == "old").then(|| "/new".to_owned());
-        assert_eq!(rewrite(&text("/old/"), FieldKind::Markdown, moved), text("/new"));
+        let moved = |link: &Link| Ok((link.path == "old").then(|| "/new".to_owned()));
+        assert_eq!(rewrite(&text("/old/"), FieldKind::Markdown, moved).unwrap(), text("/new"));
         assert_eq!(index("[a](/caf%C3%A9) [b](post:s/cafe\u{301}/)"), [id("/café")]);
     }
 }

@@ -5,6 +5,7 @@ use std::ops::Range;
 use annal_log_format::Splice;
 use itertools::Itertools;
 use similar::{Algorithm, DiffTag, capture_diff_slices};
+use unicode_normalization::UnicodeNormalization;
 
 /// Changes that lie closer than this within a line are one rewrite, whatever words happen to match between them.
 const REWRITE_GAP_BYTES: usize = 16;
@@ -45,6 +46,12 @@ pub fn splices(old: &str, new: &str) -> Vec<Splice> {
         Splice { offset: hunk.old.start + prefix, delete: removed.len() - prefix - suffix, insert }
     };
     by_line(old, new).into_iter().map(splice).collect()
+}
+
+/// The phrase with its accents composed or decomposed, if only that form occurs in the text.
+pub fn spelled_as_in(text: &str, phrase: &str) -> String {
+    let forms = [phrase.to_owned(), phrase.nfc().collect(), phrase.nfd().collect()];
+    forms.into_iter().dedup().find(|form| text.contains(form)).unwrap_or_else(|| phrase.to_owned())
 }
 
 impl Hunk {

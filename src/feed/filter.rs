@@ -112,8 +112,18 @@ impl Filter {
         (is_there && self.locale.as_ref().is_none_or(|locale| *locale == post.locale)).then_some(version)
     }
 
+    /// Renaming a field changes every post of the type, with no event of theirs.
+    fn wants_change_of_type(&self, then: &State, id: Id) -> Result<bool> {
+        let site = if let Some(Place::Folder(site, _)) = self.place { Some(site) } else { self.site };
+        let has_posts = || then.posts(self.side(), Listing::Type(id, site), None)?.next().transpose();
+        Ok(allows(self.type_id, Some(id)) && (site.is_none() && !self.published || has_posts()?.is_some()))
+    }
+
     fn wants_other(&self, state: &State, position: Position, event: &Event) -> Result<bool> {
         let (subject, site) = (event.header.subject, event.header.site);
+        if event.header.kind == Kind::TypeUpdated {
+            return self.wants_change_of_type(&state.at(position), subject);
+        }
         let paths = match event.fact() {
             Some(Fact::FolderCreated(folder) | Fact::FolderDeleted(folder) | Fact::FolderRestored(folder)) => {
                 // A root folder comes and goes with its site.
@@ -141,7 +151,6 @@ impl Filter {
         let listing = match (event.header.kind, paths.first().zip(site)) {
             _ if !self.published => return Ok(true),
             (Kind::SiteUpdated, _) => Listing::Site(subject),
-            (Kind::TypeUpdated, _) => Listing::Type(subject, None),
             (Kind::FolderOrdered, Some((folder, site))) => Listing::Beneath(site, folder),
             _ => return Ok(false),
         };

@@ -16,7 +16,9 @@ use crate::time::Time;
 /// A thing's events that the filter lets through.
 #[derive(Default)]
 struct Activity {
+    first: Option<Position>,
     last: Option<(Position, Arc<Stamp>)>,
+    /// With those whose events came between.
     authors: BTreeSet<String>,
     fields: BTreeSet<FieldId>,
     /// Why the last plan that did not fire was dropped.
@@ -46,14 +48,17 @@ pub fn net(state: &State, filter: &Filter, page: NetPage, limit: usize) -> Resul
 impl Activity {
     /// Empty if an earlier page has reported the thing.
     fn of(state: &State, filter: &Filter, id: Id, page: &NetPage) -> Result<Self> {
-        let mut activity = Self::default();
+        let (mut activity, mut between) = (Self::default(), BTreeSet::new());
         state.visit::<Problem>(Scope::Things(&[id]), page.since, &mut |position, stamp, event| {
             if filter.judge(state, position, stamp, event)?.is_none() {
+                between.extend((activity.first.is_some() && !filter.published).then(|| stamp.meta.actor.name.clone()));
                 return Ok(ControlFlow::Continue(()));
             }
             if position <= page.done {
                 return Ok(ControlFlow::Break(()));
             }
+            activity.first.get_or_insert(position);
+            activity.authors.append(&mut between);
             activity.last = Some((position, stamp.clone()));
             activity.authors.insert(stamp.meta.actor.name.clone());
             activity.fields.extend(event.fact().into_iter().flat_map(Fact::changes).map(|change| change.field));
@@ -65,8 +70,11 @@ impl Activity {
         Ok(activity)
     }
 
-    fn row(self, rows: &mut Rows, states: &[State; 2], id: Id) -> Result<Option<Row>> {
-        let Some((position, stamp)) = &self.last else { return Ok(None) };
+    fn row(self, rows: &mut Rows, ends: &[State; 2], id: Id) -> Result<Option<Row>> {
+        let Some((first, (position, stamp))) = self.first.zip(self.last.as_ref()) else { return Ok(None) };
+        // What the authors who were left out did before or after is not put down to the others.
+        let span = rows.filter.picks_authors().then(|| [first.previous(), *position].map(|at| ends[1].at(at)));
+        let states = span.as_ref().unwrap_or(ends);
         let (before, after) = (states[0].thing(id)?, states[1].thing(id)?.unwrap_or(Thing::Gone));
         let kind = match &after {
             Thing::Post(post) => post_kind(rows.filter, before.clone().and_then(Thing::post).as_deref(), post),
@@ -80,6 +88,10 @@ impl Activity {
                 self.describe(&mut row, rows, states, before.and_then(Thing::post).as_deref(), post)?
             }
             other => rows.describe_other(&mut row, &states[1], before.as_ref(), other)?,
+        }
+        if let Some(now) = ends[1].post(id)?.filter(|_| span.is_some() && !rows.filter.published) {
+            (row.address, row.digest, row.status) =
+                (rows.address(&now.draft.spot())?, Some(now.draft.digest), Some(now.status()));
         }
         row.authors = (self.authors.len() > 1).then(|| self.authors.into_iter().collect());
         Ok(Some(row))

@@ -10,7 +10,7 @@ use axum::body::Body;
 use axum::http::{HeaderMap, HeaderName};
 use axum::response::Response;
 use futures_util::{StreamExt, stream};
-use tokio::time::{Instant, MissedTickBehavior, interval_at, sleep};
+use tokio::time::{Instant, MissedTickBehavior, interval_at};
 
 use super::{EVENT_STREAM, identity, reply};
 use crate::feed::Page;
@@ -21,10 +21,6 @@ use crate::{Object, to_json};
 
 /// Shorter than the idle limits of common proxies.
 const KEEP_ALIVE: Duration = Duration::from_secs(15);
-/// Commits that come faster than this share one write to the connection, which is most of what a stream costs.
-const REST: Duration = Duration::from_millis(20);
-/// Each stream adds its own part of this. In step, they would all be served ahead of every writer's reply.
-const REST_SPREAD: Duration = Duration::from_millis(15);
 
 const LAST_EVENT_ID: HeaderName = HeaderName::from_static("last-event-id");
 /// Tells nginx to pass each event on at once.
@@ -39,19 +35,15 @@ pub async fn stream(call: Call, mut arguments: Object, headers: &HeaderMap) -> R
     // An id with no data is no event, but a client that reconnects before the first change resumes from it.
     let opening = if first.changes.is_empty() { format!("id: {}\n\n", first.cursor) } else { events(&first) };
 
-    let pause = REST + REST_SPREAD * u32::from(u8::from_le_bytes(crate::random()?)) / u32::from(u8::MAX);
     let mut ticks = interval_at(Instant::now() + KEEP_ALIVE, KEEP_ALIVE);
     ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
-    let rest = stream::unfold((pages, ticks, false), move |(mut pages, mut ticks, is_caught_up)| async move {
-        if is_caught_up {
-            sleep(pause).await;
-        }
-        let (text, is_caught_up) = tokio::select! {
+    let rest = stream::unfold((pages, ticks), async |(mut pages, mut ticks)| {
+        let text = tokio::select! {
             // A problem ends the stream. The client is told of it when it reconnects.
-            page = pages.next() => page?.ok().map(|page| (events(&page), !page.more))?,
-            _ = ticks.tick() => (": keep-alive\n\n".to_owned(), false),
+            page = pages.next() => events(&page?.ok()?),
+            _ = ticks.tick() => ": keep-alive\n\n".to_owned(),
         };
-        Some((text, (pages, ticks, is_caught_up)))
+        Some((text, (pages, ticks)))
     });
     let body = Body::from_stream(stream::iter([opening]).chain(rest).map(Ok::<_, Infallible>));
     let mut response = reply::of_type(EVENT_STREAM, body);

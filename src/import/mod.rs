@@ -1,6 +1,7 @@
 //! Importing a folder of Markdown, through the operations that any client has.
 
 mod batches;
+mod edits;
 mod fields;
 mod folder;
 mod front_matter;
@@ -27,7 +28,7 @@ pub struct Options {
     pub type_name: Option<Name>,
     pub publish: bool,
     pub dry_run: bool,
-    /// Replace values that someone else wrote.
+    /// Replace edits that were made in the store.
     pub force: bool,
 }
 
@@ -43,7 +44,8 @@ pub struct Source {
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 struct Write<'a> {
-    ops: Vec<Op<'a>>,
+    ops: &'a [Op<'a>],
+    message: &'a str,
     dry_run: bool,
     run: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -67,11 +69,19 @@ impl Source {
         let batches = plan.batches();
         let mut report = Report::new(&plan, batches.len(), notes);
         // A run of its own lets the import be reverted apart from the caller's other work.
-        let run = format!("import-{}", hex::encode(crate::random::<4>()?));
+        let run = format!("{}{}", crate::ops::IMPORT_PREFIX, hex::encode(crate::random::<4>()?));
         for batch in batches {
             progress(batch.start, pages.len());
-            let (owners, ops): (Vec<_>, _) = plan.ops(batch.clone()).unzip();
-            match send(node, Write { ops, dry_run: options.dry_run, run: &run, confirm: None }, options.force).await {
+            let (owners, ops): (Vec<_>, Vec<_>) = plan.ops(batch.clone()).unzip();
+            let write =
+                Write { ops: &ops, message: edits::MESSAGE, dry_run: options.dry_run, run: &run, confirm: None };
+            let sent = async {
+                if !existing.is_empty() && !options.force {
+                    edits::check(node, &write).await?;
+                }
+                send(node, write, options.force).await
+            };
+            match sent.await {
                 Ok(written) => report.add(written, &owners),
                 Err(problem) => return Err(refusal(problem, &owners, if options.dry_run { 0 } else { batch.start })),
             }

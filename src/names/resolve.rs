@@ -6,7 +6,7 @@ use annal_log_format::Id;
 use annal_projections::{Folder, Listing, Post, PostType, Run, SavedCursor, Side, Site, State, Thing, Version};
 use itertools::Itertools;
 
-use super::{Address, Name, post_address};
+use super::{Address, Name, Point, post_address};
 use crate::problem::{Code, Pending, Problem, Repair, Result, nearest, quote};
 
 /// How many of a site's posts are compared with an address that names nothing.
@@ -67,6 +67,12 @@ pub fn post(state: &State, address: &Address) -> Result<Arc<Post>> {
     present(state, address, "post", Thing::post)
 }
 
+/// The post that visitors get at an address, wherever its draft is.
+pub fn live_post(state: &State, address: &Address) -> Result<Option<Arc<Post>>> {
+    let Address::Post(site, url) = address else { return Ok(None) };
+    Ok(state.site_named(site)?.map(|site| state.post_at(Side::Live, site.id, url)).transpose()?.flatten())
+}
+
 /// A site stands for its root folder.
 pub fn folder(state: &State, address: &Address) -> Result<Arc<Folder>> {
     match present(state, address, "folder", Some)? {
@@ -77,17 +83,11 @@ pub fn folder(state: &State, address: &Address) -> Result<Arc<Folder>> {
 
 /// The post that an address names, or all those beneath a folder or site.
 pub fn posts(state: &State, side: Side, address: &Address) -> Result<Vec<Arc<Post>>> {
-    match (address, present(state, address, "post", Some)) {
-        (_, Ok(Thing::Post(post))) => Ok(vec![post]),
-        (Address::Post(name, url), Err(_)) if side == Side::Live => {
-            Ok(vec![post_at(state, side, &*site(state, name)?, url)?])
-        }
-        (_, Err(problem)) => Err(problem),
-        (_, Ok(_)) => {
-            let folder = folder(state, address)?;
-            Ok(state.all_posts(side, Listing::Beneath(folder.site, &folder.path))?)
-        }
+    if let Thing::Post(post) = present(state, address, "post", Some)? {
+        return Ok(vec![post]);
     }
+    let folder = folder(state, address)?;
+    Ok(state.all_posts(side, Listing::Beneath(folder.site, &folder.path))?)
 }
 
 pub fn post_at(state: &State, side: Side, site: &Site, url: &str) -> Result<Arc<Post>> {
@@ -199,6 +199,16 @@ pub fn suggest(state: &State, site: Id, url: &str, problem: &mut Problem) -> Res
 
 pub fn not_found(address: impl ToString) -> Problem {
     Problem::new(Code::NotFound, format!("there is nothing at {}", address.to_string()), "Look it up with `find`.")
+}
+
+/// What is missing from the past cannot be created or restored there.
+pub fn as_of(mut problem: Problem, at: Option<&Point>) -> Problem {
+    if let Some(at) = at.filter(|_| matches!(problem.code, Code::NotFound | Code::UnknownType | Code::UnknownField)) {
+        problem.title += &format!(" as of {at}");
+        problem.fix = "Use the name that it had then, or another `at`. `changes` gives its history.".into();
+        problem.pending = None;
+    }
+    problem
 }
 
 pub fn wrong_kind(address: &Address, kind: &str) -> Problem {

@@ -50,7 +50,13 @@ fn explain(call: &Call, problem: &mut Problem) {
 async fn mended(call: &Call, operation: &Definition, sent: Object, mut problem: Problem) -> Option<Object> {
     let mut arguments = Json::Object(sent);
     for _ in 0..MENDED_FAULTS {
-        mend(&mut arguments, &problem.pointer, problem.repair.clone()?)?;
+        let repair = problem.repair.clone()?;
+        // What drops or guesses anything could do what the caller never meant, so it is offered as a rehearsal.
+        let is_guess = !matches!(repair, Repair::Rename(_)) && problem.status != 428;
+        mend(&mut arguments, &problem.pointer, repair)?;
+        if is_guess && operation.writes {
+            arguments.as_object_mut()?.insert("dryRun".into(), true.into());
+        }
         match rehearse(call, operation, arguments.as_object()?.clone()).await {
             None => return arguments.as_object().cloned(),
             // Mending a name must not also wave a guard through.

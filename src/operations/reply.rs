@@ -8,7 +8,8 @@ use crate::{Json, Object, arguments};
 
 pub const CHARACTERS_PER_TOKEN: usize = 4;
 /// Less would not hold the note that says what was left out.
-const MIN_BUDGET: usize = 100;
+const MIN_BUDGET: usize = 20;
+const CUT_MARK: &str = "…\n[cut: raise budget]";
 /// Each round aims a little below the budget, so a few are enough.
 const SHRINK_ROUNDS: usize = 40;
 
@@ -90,6 +91,10 @@ impl Style {
                 break;
             }
             body = write(&reply);
+        }
+        // JSON stays whole, even where its least form is more than the budget.
+        if self.format == Format::Compact && body.len() > room && body.chars().count() > room {
+            body = body.chars().take(room - CUT_MARK.len()).chain(CUT_MARK.chars()).collect();
         }
         Output { format: self.format, body }
     }

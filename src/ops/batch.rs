@@ -1,14 +1,16 @@
 //! What the ops of one batch share: the transaction, and the checks that wait for its end.
 
-use std::collections::{BTreeMap, HashMap};
+use std::cell::OnceCell;
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Deref;
 
-use annal_log_format::facts::{RunName, Spot};
-use annal_log_format::{Chunk, Fact, Id, Origin};
+use annal_log_format::facts::{Action, RunName, Spot};
+use annal_log_format::{Chunk, Fact, Id, Origin, Timestamp};
 use annal_projections::{Post, Side, State, Thing, Version};
 use itertools::Itertools;
 
 use super::outcome::LISTED;
+use super::post::Moves;
 use super::{Done, Outcome, run};
 use crate::access::Caller;
 use crate::content::diff::{self, Diff, Shown};
@@ -26,6 +28,13 @@ pub struct Batch<'a, 't> {
     pub is_dry_run: bool,
     /// The index of the op at hand.
     pub op: usize,
+    pub next_op: Option<&'static str>,
+    /// Those whose links are yet to be rewritten.
+    pub moves: Moves,
+    /// The plans that it has made or found in place.
+    pub planned: Vec<(Timestamp, Id, Action)>,
+    /// The folders of all versions that are to go live. Only a caller who cannot change them asks.
+    pub scheduled_folders: OnceCell<HashSet<Id>>,
     /// Why the batch needs `confirm`, by op.
     pub destructive: Vec<(usize, String)>,
     pub replacements: usize,
@@ -53,6 +62,10 @@ impl<'a, 't> Batch<'a, 't> {
             caller,
             is_dry_run,
             op: 0,
+            next_op: None,
+            moves: Moves::default(),
+            planned: Vec::new(),
+            scheduled_folders: OnceCell::new(),
             destructive: Vec::new(),
             replacements: 0,
             released: Vec::new(),

@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 
 use annal_log_format::{Fact, Position, codec};
-use annal_projections::Scope;
+use annal_projections::{Scope, Thing};
 
 use super::Batch;
 use crate::problem::{Code, Problem, Repair, Result};
@@ -43,7 +43,10 @@ fn token(batch: &Batch) -> Result<String> {
     hasher.update(&batch.stamp(Position::FIRST)?.hash.0).update(&batch.caller.id().0);
     batch.visit::<Problem>(Scope::All, batch.before().position(), &mut |_, _, event| {
         // The ids of new things, and the digests made from them, depend on what others create meanwhile.
-        let subject = batch.before().last_event_of(event.header.subject)?.map(|_| event.header.subject);
+        let earlier = batch.before().thing(event.header.subject)?;
+        let subject = earlier.as_ref().map(|_| event.header.subject);
+        let public =
+            earlier.and_then(Thing::post).map(|post| (post.live().map(|live| live.digest), post.plans.clone()));
         let effect = match event.fact() {
             None | Some(Fact::RunOpened(_)) => return Ok(ControlFlow::Continue(())),
             Some(fact) if fact.label().is_none() => codec::encode(fact),
@@ -54,7 +57,7 @@ fn token(batch: &Batch) -> Result<String> {
                 codec::encode(&(label, values.collect::<Vec<_>>(), when))
             }
         };
-        hasher.update(&codec::encode(&(event.header.kind, subject, effect)));
+        hasher.update(&codec::encode(&(event.header.kind, subject, public, effect)));
         Ok(ControlFlow::Continue(()))
     })?;
     Ok(hasher.finalize().to_hex()[..TOKEN_DIGITS].to_owned())

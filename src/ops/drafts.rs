@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use annal_log_format::facts::{Creation, Filing, Label, Links, Move, Restoration, Spot, Update};
+use annal_log_format::facts::{Action, Creation, Filing, Label, Links, Move, Restoration, Spot, Update};
 use annal_log_format::{Chunk, Fact, Id, Origin};
-use annal_projections::{Post, Side, Version};
+use annal_projections::{Plan, Post, Side, Version};
 
 use super::batch::Check;
 use super::{Batch, Done, Outcome, folder};
@@ -12,6 +12,7 @@ use crate::content::encode::{self, Encoded, Values};
 use crate::content::schema;
 use crate::names::{post_address, resolve};
 use crate::problem::{Code, Problem, Result};
+use crate::time::Time;
 
 /// An agent must confirm an edit that keeps less than half of a text this long.
 const LONG_TEXT_BYTES: usize = 1000;
@@ -49,8 +50,15 @@ impl Batch<'_, '_> {
         if changes.is_empty() && links.is_none() {
             return self.report(Done::Unchanged, post, None, Some(draft));
         }
+        // Measured from the start of the batch, which could otherwise do it in steps.
+        let first = if post.at > self.before().position() { self.before().post(post.id)? } else { None };
         let discards = changes.iter().any(|change| {
-            let old = draft.slot(change.field).map_or(0, |slot| encode::size_of(&slot.stored));
+            let old = first
+                .as_deref()
+                .unwrap_or(post)
+                .draft
+                .slot(change.field)
+                .map_or(0, |slot| encode::size_of(&slot.stored));
             old >= LONG_TEXT_BYTES && change.to.as_ref().map_or(0, encode::size_of) < old / 2
         });
         if discards && self.caller.is_agent() && matches!(origin, Origin::Direct | Origin::Patch) {
@@ -83,7 +91,10 @@ impl Batch<'_, '_> {
         self.check_later(Check::Unreferenced(post.id));
         self.emit_for_post(post.id, post.draft.site, origin, Fact::PostDeleted(post.label(&post.draft)), Vec::new())?;
         // A deleted folder's whole content would be no preview.
-        self.report(Done::Deleted, post, Some(&post.draft).filter(|_| origin == Origin::Direct), None)
+        let outcome = self.report(Done::Deleted, post, Some(&post.draft).filter(|_| origin == Origin::Direct), None)?;
+        let warning =
+            |plan: &Plan| format!("unless it is restored or cancelled, its whole release at {} fails", Time(plan.when));
+        Ok(Outcome { reason: post.plan(Action::Publish).map(warning), ..outcome })
     }
 
     /// Brings a post back from the trash, as a draft.

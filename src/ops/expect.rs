@@ -63,6 +63,7 @@ pub(super) fn target<'a>(batch: &mut Batch, op: &dyn Decide, common: &'a Common)
         _ if own_change => ("was changed by an earlier op of this batch", "Put `expect` on the first op for it only."),
         (None, _) => ("has been moved or deleted", "See `changes` for where it went."),
         (_, None) => ("exists already", "Read it, then send its `digest` as `expect`, or choose another address."),
+        _ if !op.merges() => ("has changed since you read it", "Take in `changes`, then send `digest` as `expect`."),
         _ => (
             "has changed since you read it",
             "Take in `changes`, then send `digest` as `expect`, or add `merge: true`.",

@@ -26,6 +26,7 @@ pub use expect::Expect;
 use expect::Target;
 pub use outcome::{Done, Outcome};
 pub use request::{Decided, Request};
+pub use run::IMPORT_PREFIX;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};

@@ -109,10 +109,9 @@ impl Batch<'_, '_> {
     ) -> Result<Outcome> {
         self.check_may_publish(post, "would be scheduled")?;
         let (pinned, earlier) = (version_at(self, version)?, post.plan(action));
-        let is_same =
-            |plan: &Plan| Ok(action == Action::Unpublish || version_at(self, plan.version)?.looks_like(&pinned));
-        if earlier.filter(|plan| plan.when == when).map(is_same).transpose().map_err(|problem: Problem| problem)?
-            == Some(true)
+        self.planned.push((when, post.id, action));
+        if let Some(plan) = earlier.filter(|plan| plan.when == when)
+            && (action == Action::Unpublish || version_at(self, plan.version)?.looks_like(&pinned))
         {
             return Ok(Outcome { when: Some(Time(when)), ..self.report(Done::Unchanged, post, None, None)? });
         }
@@ -124,6 +123,31 @@ impl Batch<'_, '_> {
         };
         self.released.extend((action == Action::Publish).then_some(pinned));
         Ok(Outcome { when: Some(Time(when)), cancelled: earlier.map(|plan| Time(plan.when)), ..report })
+    }
+
+    /// Makes one release of all that the batch plans for one time, plans that it found in place included.
+    pub(super) fn join_releases(&mut self) -> Result<()> {
+        let mut plans = Vec::new();
+        for (when, id, action) in
+            std::mem::take(&mut self.planned).into_iter().unique_by(|(when, id, action)| (*when, *id, *action as u8))
+        {
+            let post = self.current(id)?;
+            plans.extend(
+                post.plan(action).filter(|plan| plan.when == when).map(|plan| (when, (post.clone(), plan.clone()))),
+            );
+        }
+        let (own, by_time) = (self.before().position().next(), plans.into_iter().into_group_map());
+        for (_, members) in by_time.into_iter().sorted_by_key(|(when, _)| *when) {
+            let is_split = !members.iter().map(|(_, plan)| plan.release).all_equal();
+            for (post, Plan { action, when, version, .. }) in
+                members.into_iter().filter(|(_, plan)| is_split && plan.release != own)
+            {
+                let pinned = version_at(self, version)?;
+                let fact = Fact::PostScheduled(Scheduling { label: post.label(&pinned), action, when, version });
+                self.emit_for_post(post.id, pinned.site, Origin::Direct, fact, Vec::new())?;
+            }
+        }
+        Ok(())
     }
 
     pub(super) fn unschedule(&mut self, post: &Post, action: Action, reason: &str, origin: Origin) -> Result<Outcome> {

@@ -66,10 +66,11 @@ impl Request {
         }
         let mut batch = Batch::new(transaction, caller, &run, self.dry_run);
         let results = each(&self.ops, |index, Planned { name, common, op }| {
-            batch.op = index;
+            (batch.op, batch.next_op) = (index, self.ops.get(index + 1).map(|next| next.name));
             let target = expect::target(&mut batch, &**op, common)?;
             Ok(Outcome { op: (*name).into(), ..op.decide(&mut batch, target)? })
         })?;
+        batch.join_releases()?;
         batch.check_whole()?;
         let confirm = confirm::check(&batch, self.confirm.as_deref())?;
         let needs = batch.needs()?;

@@ -1,13 +1,16 @@
 //! Which run a batch belongs to.
 
 use annal_log_format::Id;
-use annal_projections::{State, Thing};
+use annal_projections::{Run, State, Thing};
 
 use crate::problem::Result;
 use crate::store::Transaction;
 
 /// A batch that names no run joins its caller's latest one, if that was active this recently.
 const IDLE_MS: u64 = 30 * 60 * 1000;
+
+/// A run whose name starts with this is joined only by name, so that reverting an import undoes nothing else.
+pub const IMPORT_PREFIX: &str = "import-";
 
 pub struct Chosen {
     pub id: Id,
@@ -24,7 +27,8 @@ pub fn choose(transaction: &Transaction, caller: Id, given: Option<&str>, must_b
         (Some(run), _) if !run.closed => (Some(run), None),
         (_, Some(name)) => (transaction.run_named(caller, name)?, Some(name)),
         (_, None) => {
-            let latest = transaction.latest_run(caller)?;
+            let is_import = |run: &Run| run.name.as_ref().is_some_and(|name| name.starts_with(IMPORT_PREFIX));
+            let latest = transaction.latest_run(caller)?.filter(|(run, _)| !is_import(run));
             (latest.filter(|(_, at)| transaction.now().0.saturating_sub(at.0) < IDLE_MS).map(|(run, _)| run), None)
         }
     };

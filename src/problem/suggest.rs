@@ -21,7 +21,7 @@ pub fn nearest<'a, T: AsRef<str>>(given: &str, candidates: &'a [T]) -> Option<&'
     if given.len() > MAX_COMPARED_BYTES {
         return None;
     }
-    let given = plain(given);
+    let (typed, given) = (given, plain(given));
     let tolerance = given.chars().count().div_ceil(3).min(4);
     let spelled = candidates
         .iter()
@@ -29,7 +29,7 @@ pub fn nearest<'a, T: AsRef<str>>(given: &str, candidates: &'a [T]) -> Option<&'
         .filter(|(name, _)| name.len().abs_diff(given.len()) <= 4 * tolerance)
         .map(|(name, candidate)| (strsim::osa_distance(&given, &name), candidate))
         .filter(|(distance, _)| *distance <= tolerance)
-        .min_by_key(|(distance, _)| *distance);
+        .min_by_key(|(distance, candidate)| (*distance, strsim::osa_distance(typed, candidate.as_ref())));
     let synonyms = SYNONYMS.iter().find(|names| names.contains(&&*given)).copied().unwrap_or_default();
     let synonym = synonyms.iter().find_map(|name| candidates.iter().find(|found| plain(found.as_ref()) == *name));
     match spelled {

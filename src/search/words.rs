@@ -23,6 +23,19 @@ pub fn fold(text: &str) -> String {
     if text.is_ascii() {
         return text.to_ascii_lowercase();
     }
+    // Most prose is ASCII but for a quotation mark here and there, and a space ends every combining sequence.
+    let mut folded = String::with_capacity(text.len());
+    for word in text.split_inclusive(' ') {
+        match word.is_ascii() {
+            true => folded.push_str(word),
+            false => folded.push_str(&fold_unicode(word)),
+        }
+    }
+    folded.make_ascii_lowercase();
+    folded
+}
+
+fn fold_unicode(text: &str) -> String {
     // The way round through upper case joins ß with ss, ς with σ and ı with i.
     let cased = text.nfkd().flat_map(char::to_lowercase).flat_map(char::to_uppercase).flat_map(char::to_lowercase);
     cased.nfc().collect::<String>().replace("i\u{307}", "i").replace(['\u{ad}', '\u{fe0e}', '\u{fe0f}'], "")

@@ -49,7 +49,8 @@ impl<'a> Conditions<'a> {
                 let repair = problem.did_you_mean.clone().map_or(Repair::Remove, Repair::Rename);
                 problem.repaired_by(repair)
             });
-            path.and_then(|path| Ok((path, Tests::new(wanted)?))).map_err(|problem| problem.within(name))
+            // The tests come first, so that a visitor's mistake in them says nothing of which fields exist.
+            Tests::new(wanted).and_then(|tests| Ok((path?, tests))).map_err(|problem| problem.within(name))
         };
         given.into_iter().flatten().map(condition).collect::<Result<_>>().map(Self)
     }

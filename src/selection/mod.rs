@@ -109,7 +109,8 @@ impl Selection {
         let searcher = self.searcher(store)?;
         let state =
             self.state(searcher.as_ref().map_or_else(|| store.state(), |searcher| searcher.state.clone()), reader)?;
-        let filters = Filters::new(&state, self, reader)?;
+        let filters =
+            Filters::new(&state, self, reader).map_err(|problem| resolve::as_of(problem, self.at.as_ref()))?;
         let skipped = self.after.as_ref().map_or(0, Token::offset);
         let wanted = skipped.saturating_add(limit + 1);
         let sort = self.sort.as_deref().map(|sort| Sort::new(&state, filters.type_id, sort, reader)).transpose();

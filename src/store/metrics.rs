@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
@@ -15,6 +16,8 @@ pub struct Metrics {
     /// By the first digit of the status.
     requests: [AtomicU64; 6],
     syncs: Mutex<Syncs>,
+    /// Each open stream holds a clone.
+    streams: Arc<()>,
     followers: Mutex<BTreeMap<String, Position>>,
 }
 
@@ -39,6 +42,15 @@ impl Metrics {
         }
     }
 
+    /// Counts a stream for as long as this is held.
+    pub fn stream(&self) -> Arc<()> {
+        self.streams.clone()
+    }
+
+    pub fn open_streams(&self) -> usize {
+        Arc::strong_count(&self.streams) - 1
+    }
+
     /// `None` once the follower has gone.
     pub fn followed(&self, follower: &str, position: Option<Position>) {
         match position {
@@ -60,6 +72,7 @@ impl Metrics {
             (2..6).map(|class| (format!("{{status=\"{class}xx\"}}"), self.requests[class].load(Relaxed) as f64));
         family("requests_total", "counter", "HTTP requests answered.", requests.collect());
         family("commits_total", "counter", "Batches committed.", vec![(String::new(), syncs.commits as f64)]);
+        family("streams", "gauge", "Open change streams.", vec![(String::new(), self.open_streams() as f64)]);
         family("events_total", "counter", "Events in the log.", vec![(String::new(), head.0 as f64)]);
         let bucket =
             |(bound, count): (&f64, u64)| (format!("_bucket{{le=\"{bound}\"}}").replace("inf", "+Inf"), count as f64);

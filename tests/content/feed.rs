@@ -87,3 +87,42 @@ fn a_wait_ends_with_the_first_change_that_it_wants() {
         assert_eq!(waiting.join().unwrap(), ["post.created post:s/hers"]);
     });
 }
+
+#[test]
+fn net_puts_nothing_down_to_the_wrong_author() {
+    let world = World::new();
+    let since = world.agent.write(json!([titled("undone", "A"), titled("deleted", "B")]))["cursor"].take();
+    world.maria.write(json!([forced(titled("undone", "Hers")), forced(titled("deleted", "Hers"))]));
+    world.agent.confirmed(json!([forced(titled("undone", "A")), op("post.delete", "post:s/deleted")]));
+    let rows =
+        world.agent.call("changes", json!({"since": since, "net": true, "others": true, "diff": true}))["changes"]
+            .take();
+    assert_eq!(
+        (column(&rows, "kind"), column(&rows, "status")),
+        (vec!["post.updated".into(); 2], vec!["draft".into(), "trashed".into()])
+    );
+    assert_eq!(
+        (&rows[0]["diff"]["title"]["to"], &rows[0]["digest"]),
+        (&json!("Hers"), &world.agent.read("post:s/undone")["digest"])
+    );
+}
+
+#[test]
+fn a_renamed_field_reaches_every_feed_that_has_posts_of_its_type() {
+    let world = World::new();
+    let since = world.agent.write(json!([
+        op("site.upsert", "site:empty"),
+        titled("x/a", "A"),
+        op("post.publish", "site:s")
+    ]))["cursor"]
+        .take();
+    world
+        .agent
+        .one(with(op("type.upsert", "type:Page"), json!({"data": {"fields": [{"name": "name", "was": "title"}]}})));
+    for filter in
+        [json!({"site": "s", "state": "published"}), json!({"locale": "en"}), json!({"address": "folder:s/x"})]
+    {
+        assert_eq!(world.agent.feed(with(filter, json!({"since": since}))), ["type.updated type:Page"]);
+    }
+    assert_eq!(world.agent.feed(json!({"since": since, "site": "empty"})), [""; 0]);
+}

@@ -119,3 +119,17 @@ fn only_the_right_to_publish_changes_what_visitors_get() {
     world.drafter.write(json!([forced(titled("x/a", "Draft")), with(op("post.move", "post:s/x/a"), away)]));
     assert_eq!((world.live("x/a"), world.live("moved")), (json!({"title": "A"}), Value::Null));
 }
+
+#[test]
+fn no_guard_is_passed_in_steps_or_by_way_of_aliases() {
+    let world = World::new();
+    world.maria.one(with(page("a", json!({"title": "A", "body": prose(160)})), json!({"aliases": ["/hers"]})));
+    world.agent.refused(
+        [100, 60, 35, 19, 0].map(|lines| forced(page("a", json!({"body": prose(lines)})))).into(),
+        "confirm-required",
+    );
+    world.agent.refused(json!([with(page("a", json!({})), json!({"aliases": ["/mine"]}))]), "expect-required");
+    let for_a_draft = world.agent.refused(json!([op("post.delete", "post:s/a")]), "confirm-required");
+    world.maria.one(op("post.publish", "post:s/a"));
+    assert_eq!(world.agent.try_call("write", for_a_draft["example"].clone()).problem()["code"], "confirm-mismatch");
+}

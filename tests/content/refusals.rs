@@ -62,3 +62,17 @@ fn arguments_may_come_as_json_text_but_values_are_never_coerced() {
     world.agent.call("write", json!({"ops": ops, "dryRun": "false"}));
     assert_eq!(world.agent.read("post:s/a")["data"], json!({"title": "[1]", "extra": "true"}));
 }
+
+#[test]
+fn an_example_that_drops_or_guesses_anything_writes_nothing() {
+    let world = World::new();
+    let head = world.agent.write(json!([titled("draft1", "D")]))["cursor"].take();
+    for op in [
+        with(op("post.publish", "post:s/draft1"), json!({"publishAt": "2999-01-01T00:00:00Z"})),
+        op("post.publish", "post:s/draft2"),
+        page("draft1", json!({"date": "1/2/2024"})),
+    ] {
+        world.agent.call("write", world.agent.try_call("write", json!({"ops": [op]})).problem()["example"].take());
+    }
+    assert_eq!(world.head(), head);
+}

@@ -82,3 +82,57 @@ fn what_others_have_built_on_stays() {
     assert_eq!(overlaps, ["post:s/x/edited", "folder:s/x", "post:s/linked"]);
     assert_eq!(world.agent.found(json!({})), ["post:s/linked", "post:s/x/edited"]);
 }
+
+#[test]
+fn a_revert_gives_back_the_places_that_the_run_reused() {
+    let relocate = |kind: &str, from: &str, to: &str| {
+        with(op(&format!("{kind}.move"), &format!("{kind}:s/{from}")), json!({"to": format!("{kind}:s/{to}")}))
+    };
+    let publish = forced(op("post.publish", "site:s"));
+    let unused = with(op("type.upsert", "type:Unused"), json!({"data": {"fields": [{"name": "a"}]}}));
+    for batches in [
+        vec![json!([op("post.delete", "post:s/x/a"), titled("x/a", "New"), publish])],
+        vec![json!([relocate("post", "x/a", "c"), titled("x/a", "New"), publish])],
+        vec![json!([relocate("post", "x/a", "c"), relocate("post", "b", "x/a"), relocate("post", "c", "b"), publish])],
+        vec![json!([relocate("folder", "x", "y/x"), titled("x/new", "New")])],
+        vec![json!([op("type.delete", "type:Unused")]), json!([with(unused.clone(), json!({"data": {"fields": []}}))])],
+    ] {
+        let world = World::new();
+        world.maria.write(json!([titled("x/a", "A"), titled("b", "B"), unused, publish]));
+        let state = || {
+            (with(world.agent.call("context", json!({})), json!({"cursor": null})), world.live("x/a"), world.live("b"))
+        };
+        let before = state();
+        batches.iter().for_each(|ops| work(&world, ops.clone()));
+        let confirm = world.maria.call("write", json!({"ops": revert(), "dryRun": true}))["confirm"].take();
+        let result = world.maria.call("write", json!({"ops": revert(), "confirm": confirm}));
+        assert_eq!((&result["results"][0]["overlaps"], state()), (&Value::Null, before), "{batches:?}");
+    }
+}
+
+#[test]
+fn a_revert_revives_no_outdated_plan_and_names_those_that_carry_its_edits() {
+    let world = World::new();
+    let plan =
+        |url: &str| forced(with(op("post.publish", &format!("post:s/{url}")), json!({"when": "2999-01-01T00:00:00Z"})));
+    world.maria.write(json!([titled("a", "Old"), plan("a"), titled("b", "Good")]));
+    work(
+        &world,
+        json!([with(op("post.publish", "post:s/a"), json!({"data": {"cancel": true}})), forced(titled("b", "Bad"))]),
+    );
+    world.maria.write(json!([titled("a", "Corrected"), op("post.publish", "post:s/a"), plan("b")]));
+    assert_eq!(column(&world.maria.write(revert())["results"][0]["overlaps"], "address"), ["post:s/a", "post:s/b"]);
+    assert_eq!(world.agent.found(json!({"status": "scheduled"})), ["post:s/b"]);
+}
+
+#[test]
+fn bringing_back_a_field_that_is_still_in_a_live_version_needs_the_right_to_publish() {
+    let world = World::new();
+    world.maria.write(json!([
+        page("a", json!({"title": "A", "n": 1})),
+        op("post.publish", "post:s/a"),
+        titled("a", "Draft")
+    ]));
+    work(&world, json!([with(op("type.upsert", "type:Page"), json!({"data": {"fields": [{"name": "title"}]}}))]));
+    world.drafter.refused(revert(), "forbidden");
+}

@@ -93,3 +93,21 @@ fn a_release_that_cannot_happen_whole_says_why() {
     });
     assert_eq!(reason.unwrap(), "the key that planned it was revoked");
 }
+
+#[test]
+fn a_release_that_is_planned_again_stays_one_release() {
+    let (world, when) = (World::new(), text(soon(60_000)));
+    world.agent.write(json!([
+        titled("a", "A"),
+        titled("b", "B"),
+        plan("a", &when),
+        plan("b", &when),
+        titled("b", "Newer")
+    ]));
+    let since = world.head();
+    world.agent.write(json!([plan("a", &when), plan("b", &when)]));
+    let again = world.agent.write(json!([plan("a", &when), plan("b", &when)]));
+    assert_eq!(world.agent.feed(json!({"since": since})), ["post.scheduled post:s/b", "post.scheduled post:s/a"]);
+    assert_eq!(column(&again["results"], "outcome"), ["unchanged"; 2]);
+    assert!(world.agent.confirmed(json!([op("post.delete", "post:s/a")]))["results"][0]["reason"].is_string());
+}

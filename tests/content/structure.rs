@@ -108,3 +108,42 @@ fn a_change_of_type_says_what_it_breaks_and_strips() {
     world.agent.refused(json!([op("post.publish", "post:s/b")]), "invalid-value");
     assert_eq!(world.agent.write(change)["results"][0]["outcome"], "unchanged");
 }
+
+#[test]
+fn consecutive_moves_rewrite_a_post_that_links_to_them_all_once() {
+    let world = World::new();
+    let since = world.agent.write(json!([
+        titled("a", "A"),
+        titled("b", "B"),
+        page("index", json!({"title": "I", "body": "[a](/a) [b](/b)"}))
+    ]));
+    world.agent.write(
+        [("a", "c"), ("b", "a"), ("c", "b")]
+            .map(|(from, url)| to("post.move", &format!("post:s/{from}"), &format!("post:s/{url}")))
+            .into(),
+    );
+    assert_eq!(world.agent.read("post:s/index")["data"]["body"], "[a](/b) [b](/a)");
+    assert_eq!(world.agent.feed(json!({"since": since["cursor"], "address": "post:s/index"})).len(), 1);
+}
+
+#[test]
+fn a_deleted_folder_keeps_its_posts_when_its_parent_moves() {
+    let world = World::new();
+    world.agent.one(titled("p/q/a", "A"));
+    world.agent.confirmed(json!([op("folder.delete", "folder:s/p/q")]));
+    world.agent.write(json!([to("folder.move", "folder:s/p", "folder:s/z"), op("folder.restore", "folder:s/z/q")]));
+    assert_eq!(world.agent.read("post:s/p/q/a")["folder"], "folder:s/z/q");
+}
+
+#[test]
+fn unpublishing_an_address_takes_down_what_visitors_get_there() {
+    let world = World::new();
+    world.agent.write(json!([
+        titled("a", "Old"),
+        op("post.publish", "post:s/a"),
+        to("post.move", "post:s/a", "post:s/b"),
+        titled("a", "New")
+    ]));
+    world.agent.one(op("post.unpublish", "post:s/a"));
+    assert_eq!(world.live("a"), Value::Null);
+}

@@ -23,12 +23,22 @@ fn a_second_import_changes_only_what_the_files_did() {
 }
 
 #[test]
-fn the_edit_of_someone_else_is_replaced_only_by_force() {
+fn an_edit_in_the_store_is_replaced_only_by_force() {
+    for editor in ["maria", "owner"] {
+        edit_and_import_again(editor);
+    }
+}
+
+fn edit_and_import_again(editor: &str) {
     let annal = with_files(&[("a.md", "A"), ("b.md", "B")]);
-    import(&annal, &[]);
+    let first = import(&annal, &[]);
     let edit =
         json!({"ops": [{"op": "post.upsert", "address": "post:s/b", "data": {"body": "Hers"}, "expect": "any"}]});
-    annal.json(&["call", "write", &edit.to_string(), "--as", "maria"]);
+    annal.json(&["call", "write", &edit.to_string(), "--as", editor]);
+    assert_eq!(
+        annal.json(&["changes", "--run", first["run"].as_str().unwrap(), "--address", "post:s/b"])["changes"][1],
+        json!(null)
+    );
     let problem = annal.refused(&IMPORT);
     assert_eq!((&problem["code"], &problem["file"]), (&json!("expect-required"), &json!("b.md")));
     assert_eq!(read(&annal, "post:s/b")["data"]["body"], "Hers");

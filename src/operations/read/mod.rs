@@ -39,6 +39,7 @@ pub struct Read {
     phrase: Option<String>,
     /// Characters to skip in the longest text, or with match, passages to skip
     offset: Option<usize>,
+    /// Adds references, who wrote each line, or word counts
     include: Option<Vec<Include>>,
 }
 
@@ -75,7 +76,9 @@ impl Read {
             self.at.as_ref().map(|at| at.state(&head, reader)).transpose().map_err(|problem| problem.within("at"))?;
         let (state, mut bytes, mut items) = (past.as_ref().unwrap_or(&head), 0, Vec::new());
         for (index, address) in self.address.iter().enumerate() {
-            let found = self.locate(state, reader, address).map_err(|problem| problem.within(index).within("address"));
+            let found = self
+                .locate(state, reader, address)
+                .map_err(|problem| resolve::as_of(problem, self.at.as_ref()).within(index).within("address"));
             let item = match found.and_then(|thing| self.item(state, &thing)) {
                 Err(error) if error.status < 500 && self.address.len() > 1 => {
                     Item { address: address.to_string(), error: Some(error), ..Item::default() }
@@ -100,9 +103,8 @@ impl Read {
     }
 
     fn locate(&self, state: &State, reader: annal_log_format::Id, address: &Address) -> Result<Thing> {
-        if let (Address::Post(site, url), Side::Live) = (address, self.side())
-            && let Some(site) = state.site_named(site)?
-            && let Some(post) = state.post_at(Side::Live, site.id, url)?
+        if self.side() == Side::Live
+            && let Some(post) = resolve::live_post(state, address)?
         {
             return Ok(Thing::Post(post));
         }

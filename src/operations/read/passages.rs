@@ -4,6 +4,7 @@ use annal_log_format::Value;
 use annal_projections::{State, Version};
 use serde::Serialize;
 
+use crate::content::text::spelled_as_in;
 use crate::problem::Result;
 use crate::{Json, Object};
 
@@ -34,7 +35,8 @@ pub fn find<'a>(data: &'a Object, phrase: &str) -> impl Iterator<Item = Passage>
     data.iter().flat_map(move |(field, value)| {
         let text = value.as_str().map_or_else(|| Json::to_string(value), str::to_owned);
         let (mut passages, mut line, mut counted, mut shown) = (Vec::new(), 1, 0, 0);
-        for (at, found) in folded(&text).match_indices(&phrase) {
+        let lower = folded(&text);
+        for (at, found) in lower.match_indices(&spelled_as_in(&lower, &phrase)) {
             let end = at + found.len();
             if end <= shown {
                 continue;

@@ -8,13 +8,15 @@ use super::{Item, Read};
 use crate::names::Point;
 use crate::operations::Reply;
 use crate::operations::compact::{self, Text};
-use crate::operations::reply::fewer;
+use crate::operations::reply::{CHARACTERS_PER_TOKEN, fewer};
 use crate::{Json, Object, limits};
 
 /// A continuation repeats this many addresses at most.
 const REPEATED_ADDRESSES: usize = 5;
 /// A value this short is not worth a second call.
 const UNCUT_BYTES: usize = 80;
+/// What a reply takes beside its one value.
+const ROOM_AROUND_TOKENS: usize = 1000;
 
 #[derive(Serialize)]
 pub struct Items {
@@ -85,8 +87,9 @@ impl Items {
             text.truncate(text.floor_char_boundary((text.len() as f64 * share) as usize));
             (format!("{name} goes on"), text.chars().count())
         } else {
+            let budget = value.to_string().len() / CHARACTERS_PER_TOKEN + ROOM_AROUND_TOKENS;
             self.items[0].data.as_mut().map(|data| data.shift_remove(&name));
-            (format!("{name}, which needs a larger budget"), 0)
+            (format!("{name}, which cannot be cut, so add a budget of {budget}"), 0)
         };
         let mut read = Read { fields: Some(vec![name.clone()]), ..self.resuming(0, kept) };
         // `offset` counted for the longest text only, which is the first to be cut.

@@ -87,9 +87,14 @@ pub fn check_may_alter(batch: &Batch, folder: &Folder) -> Result<()> {
     if batch.caller.may_publish {
         return Ok(());
     }
+    if batch.scheduled_folders.get().is_none() {
+        let folders = batch.scheduled()?.map(|planned| release::version_at(batch, planned?.1.version));
+        let folders = folders.map_ok(|version| version.folder.id).try_collect()?;
+        batch.scheduled_folders.get_or_init(|| folders);
+    }
     let mut is_public = batch.count_beneath(Side::Live, folder.site, &folder.path)? > 0;
-    for planned in batch.scheduled()?.take_while(move |_| !is_public) {
-        let place = batch.folder(release::version_at(batch, planned?.1.version)?.folder.id)?;
+    for id in batch.scheduled_folders.get().into_iter().flatten() {
+        let place = batch.folder(*id)?;
         is_public |= place.site == folder.site && path::below(&place.path, &folder.path).is_some();
     }
     let address = resolve::folder_address(&batch.site(folder.site)?.name, &folder.path);

@@ -1,5 +1,5 @@
 use annal_log_format::{Id, Origin};
-use annal_projections::{Folder, Listing, Side, State, Thing};
+use annal_projections::{Folder, Listing, Side, State, Thing, path};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -39,8 +39,11 @@ pub fn untrash(batch: &mut Batch, folder: &Folder, cascade: Origin) -> Result<Ou
         super::ensure(batch, inner.site, &inner.path, cascade)?;
     }
     let mut outcome = batch.report_other(Done::Restored, restored.id, None)?;
-    for post in batch.all_posts(Side::Trash, Listing::Beneath(folder.site, &folder.path))? {
-        if post.deleted == folder.deleted {
+    // A post in the trash is not refiled when a folder above it moves, so its folder's id is what counts.
+    for post in batch.all_posts(Side::Trash, Listing::Site(folder.site))? {
+        if post.deleted == folder.deleted
+            && path::below(&batch.folder(post.draft.folder.id)?.path, &folder.path).is_some()
+        {
             outcome.add(batch.untrash(&post, cascade)?);
         }
     }

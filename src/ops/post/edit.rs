@@ -4,6 +4,7 @@ use serde::Deserialize;
 
 use super::writing;
 use crate::content::schema;
+use crate::content::text::spelled_as_in;
 use crate::ops::{Batch, Decide, Done, Op, Outcome, Target};
 use crate::problem::{Code, Problem, Result, quote};
 
@@ -66,9 +67,10 @@ impl Data {
         match (&self.old, &self.new, &self.append) {
             (None, None, Some(addition)) => Ok([text, addition].concat()),
             (Some(old), Some(new), None) if !old.is_empty() => {
-                // A caller cannot see which line ends a text has, so its own stand for them.
+                // A caller cannot see which line ends a text has, or how its accents are encoded.
                 let is_crlf = !text.contains(old) && text.contains("\r\n") && !old.contains('\r');
                 let [old, new] = [old, new].map(|part| if is_crlf { part.replace('\n', "\r\n") } else { part.clone() });
+                let old = spelled_as_in(text, &old);
                 let at = self.only_place(text, &old).map_err(|problem| problem.within("old"))?;
                 Ok([&text[..at], &new, &text[at + old.len()..]].concat())
             }

@@ -3,6 +3,7 @@
 mod delete;
 mod edit;
 mod publish;
+mod relink;
 mod relocate;
 mod restore;
 mod upsert;
@@ -11,6 +12,7 @@ mod writing;
 pub use delete::Delete;
 pub use edit::Edit;
 pub use publish::{Publish, Unpublish};
+pub use relink::Moves;
 pub use relocate::Move;
 pub use restore::Restore;
 pub use upsert::Upsert;

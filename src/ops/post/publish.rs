@@ -74,14 +74,10 @@ impl<const PUBLISHES: bool> Decide for Release<PUBLISHES> {
         }
     }
 
-    /// To unpublish, the address that visitors use will do.
+    /// To unpublish, an address means first the post that visitors get there.
     fn locate(&self, state: &State, caller: Id, address: &Address) -> Result<Thing> {
-        resolve::thing(state, caller, address).or_else(|problem| match address {
-            Address::Post(site, url) if !PUBLISHES => {
-                resolve::post_at(state, Side::Live, &*resolve::site(state, site)?, url).map(Thing::Post)
-            }
-            _ => Err(problem),
-        })
+        let live = if PUBLISHES { None } else { resolve::live_post(state, address)? };
+        live.map_or_else(|| resolve::thing(state, caller, address), |post| Ok(Thing::Post(post)))
     }
 }
 

@@ -1,11 +1,8 @@
-use annal_log_format::facts::{FieldKind, Spot};
-use annal_log_format::{Id, Origin, Value};
-use annal_projections::{Post, Side, Site, path};
-use itertools::Itertools;
+use annal_log_format::Origin;
+use annal_log_format::facts::Spot;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::content::links::{self, Link};
 use crate::names::{Address, resolve};
 use crate::ops::{Batch, Decide, Done, Op, Outcome, Target, folder};
 use crate::problem::{Problem, Result};
@@ -49,11 +46,10 @@ impl Decide for Move {
             (Spot { site: site.id, url: url.to_string() }, folder::ensure(batch, site.id, &path, Origin::Direct)?);
         let mut outcome = batch.relocate(&post, to.clone(), filing.clone(), Origin::Direct)?;
         if !post.draft.is_at(&to) {
-            let linking = batch.referrers(links::id(&post.draft.url))?.collect_vec();
-            for id in linking {
-                let linking = batch.current(id?)?;
-                outcome.add(Relinking { moved: &post, from: &from, site: &site, url: &url }.apply(batch, &linking)?);
-            }
+            batch.moves.add(&post);
+        }
+        if batch.next_op != Some(Self::NAME) {
+            std::mem::take(&mut batch.moves).relink(batch, &mut outcome)?;
             // It may link to itself.
             outcome.digest = Some(batch.current(post.id)?.draft.digest);
         }
@@ -62,42 +58,5 @@ impl Decide for Move {
             outcome.add(placed);
         }
         Ok(outcome.if_any(Done::Moved))
-    }
-}
-
-struct Relinking<'a> {
-    /// As it was before the move.
-    moved: &'a Post,
-    from: &'a Site,
-    site: &'a Site,
-    url: &'a str,
-}
-
-impl Relinking<'_> {
-    fn apply(&self, batch: &mut Batch, post: &Post) -> Result<Outcome> {
-        let post_type = batch.post_type(post.type_id)?;
-        let was_on = if post.id == self.moved.id { self.from.id } else { post.draft.site };
-        let mut values = Vec::new();
-        for field in
-            post_type.fields_in(None).filter(|field| matches!(field.kind, FieldKind::Markdown | FieldKind::Html))
-        {
-            let slot = post.on(Side::Draft).and_then(|draft| draft.slot(field.id));
-            if let Some(Value::Text(text)) = slot.map(|slot| batch.value(slot)).transpose()? {
-                let rewritten =
-                    links::rewrite(&text, field.kind, |link| self.destination(link, was_on, post.draft.site));
-                values.push((field.id, Some(Value::Text(rewritten.into()))));
-            }
-        }
-        batch.update(post, values, None, Origin::Cascade(self.moved.id))
-    }
-
-    fn destination(&self, link: &Link, was_on: Id, is_on: Id) -> Option<String> {
-        let is_same_site = link.site.map_or(was_on == self.from.id, |site| site == self.from.name);
-        let url = links::escaped(self.url);
-        (is_same_site && link.path == path::trim(&self.moved.draft.url)).then(|| match &self.site.url {
-            _ if link.site.is_none() && is_on == self.site.id => url,
-            Some(base) if link.site.is_none() => format!("{}{url}", base.trim_end_matches('/')),
-            _ => format!("post:{}{url}", self.site.name),
-        })
     }
 }

@@ -109,7 +109,7 @@ impl Upsert {
         }
         let encoded = encode::encode(batch, &post.draft, values)?;
         if target.expect.is_none() {
-            writing::check_own(batch, post, &encoded.changes)?;
+            writing::check_own(batch, post, &encoded.changes, &links)?;
         }
         let origin = if target.base.is_some() { Origin::Patch } else { Origin::Direct };
         let outcome = batch.apply(post, encoded, Some(links), origin)?;

@@ -59,8 +59,17 @@ pub fn merged_links(batch: &Batch, base: &Post, post: &Post, yours: Links) -> Re
 }
 
 /// Refuses changes to values that the caller did not write.
-pub fn check_own(batch: &Batch, post: &Post, changes: &[FieldChange]) -> Result<()> {
-    let caller = batch.caller.id();
+pub fn check_own(batch: &Batch, post: &Post, changes: &[FieldChange], links: &Links) -> Result<()> {
+    let (caller, old) = (batch.caller.id(), &post.draft.links);
+    let drops_source = old.translation_of.is_some() && old.translation_of != links.translation_of;
+    let drops_alias = old.aliases.iter().any(|alias| !links.aliases.contains(alias));
+    if post.linked_by != caller && (drops_source || drops_alias) {
+        let title = format!(
+            "this would remove an alias or source that someone else gave {}",
+            resolve::address_of(batch, &post.draft)?
+        );
+        return Err(expect::required(title, Some(post.draft.digest)).with("aliases", &old.aliases));
+    }
     let is_theirs =
         |id| post.draft.slot(id).is_some_and(|slot| slot.by != caller) && changes.iter().any(|c| c.field == id);
     if !changes.iter().any(|change| is_theirs(change.field)) {

@@ -18,7 +18,12 @@ pub fn change(batch: &mut Batch, old: &PostType, new: facts::PostType, origin: O
     let is_same = |same: fn(&Field, &Field) -> bool| {
         old.fields.iter().all(|was| new.field(was.id).is_some_and(|is| same(was, is)))
     };
-    if !is_same(|was, is| was.name == is.name && was.kind == is.kind) && has_public_posts(batch, old)? {
+    // A live version keeps the values of a removed field, so bringing the field back shows them again.
+    let revives = new.fields.iter().any(|is| is.id <= old.last_field && old.field(is.id).is_none());
+    let retitles =
+        schema::title_field(old).is_some_and(|was| schema::title_field(&new).map(|is| is.id) != Some(was.id));
+    let is_noticed = revives || retitles || !is_same(|was, is| was.name == is.name && was.kind == is.kind);
+    if is_noticed && has_public_posts(batch, old)? {
         batch.caller.check_may_publish(|| format!("this would change live or scheduled posts of type:{}", old.name))?;
     }
     let only_loosens = is_same(|was, is| was.kind == is.kind && was.choices.is_empty() == is.choices.is_empty())

@@ -1,21 +1,22 @@
 //! Undoing a run: its steps in reverse, each merged with what others have done since.
 
 mod posts;
+mod steps;
 mod structure;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
-use std::ops::ControlFlow;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use annal_log_format::facts::RunName;
-use annal_log_format::{Fact, Id, Kind, Origin, Position};
-use annal_projections::{Scope, Side, Thing};
+use annal_log_format::{Fact, Id, Kind, Origin};
+use annal_projections::{Side, Thing};
 use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::Deserialize;
+use steps::Step;
 
 use super::{Batch, Decide, Done, Op, Outcome, Target};
 use crate::names::{Address, resolve};
-use crate::problem::{Code, Problem, Result};
+use crate::problem::{Code, Result};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -34,20 +35,13 @@ struct Data {
     reason: Option<String>,
 }
 
-/// One event of the run, or several edits of one draft with nothing between them.
-struct Step {
-    subject: Id,
-    kind: Kind,
-    origin: Origin,
-    first: Position,
-    last: Position,
-}
-
 struct Undoing<'a, 'b, 't> {
     batch: &'a mut Batch<'b, 't>,
     origin: Origin,
     /// What is left as it is, with why and the fields concerned.
     overlaps: BTreeMap<Id, (String, BTreeSet<String>)>,
+    /// Posts that are about to give up the URL at which they are live.
+    leaving: HashSet<Id>,
 }
 
 impl Op for Revert {
@@ -69,29 +63,7 @@ impl Revert {
             only.extend(named.map_err(|problem| problem.within(index).within("only").within("data"))?.id());
             only.extend(resolve::posts(batch, Side::Draft, address).into_iter().flatten().map(|post| post.id));
         }
-        let (mut steps, mut latest) = (Vec::<Step>::new(), HashMap::<Id, usize>::new());
-        batch.before().visit::<Problem>(Scope::Run(run), Position::START, &mut |position, _, event| {
-            let (subject, kind, origin) = (event.header.subject, event.header.kind, event.header.origin);
-            if event.fact().is_none() || !(only.is_empty() || only.contains(&subject)) {
-                return Ok(ControlFlow::Continue(()));
-            }
-            // A type's fields must be back before their values are, so no edit is joined across its change.
-            if kind == Kind::TypeUpdated {
-                latest.clear();
-            }
-            let previous = batch.at(position.previous()).last_event_of(subject)?;
-            match latest.get(&subject).map(|index| &mut steps[*index]) {
-                Some(step) if [step.kind, kind] == [Kind::PostUpdated; 2] && previous == Some(step.last) => {
-                    step.last = position
-                }
-                _ => {
-                    latest.insert(subject, steps.len());
-                    steps.push(Step { subject, kind, origin, first: position, last: position });
-                }
-            }
-            Ok(ControlFlow::Continue(()))
-        })?;
-        Ok(steps)
+        steps::of_run(batch.before(), run, &only)
     }
 }
 
@@ -103,16 +75,9 @@ impl Decide for Revert {
             return Ok(outcome);
         }
         let (steps, start) = (self.steps(batch, run.id)?, batch.at(batch.position()));
-        let mut undoing = Undoing { batch, origin: Origin::Revert(run.id), overlaps: BTreeMap::new() };
-        for step in steps.iter().rev() {
-            let undone = if step.kind.is_post() { undoing.undo_post(step) } else { undoing.undo_structure(step) };
-            undoing.settle(step.subject, undone)?;
-        }
-        undoing.remove_posts(&steps, run.id)?;
-        for step in steps.iter().rev() {
-            let removed = undoing.remove_structure(step);
-            undoing.settle(step.subject, removed)?;
-        }
+        let mut undoing =
+            Undoing { batch, origin: Origin::Revert(run.id), overlaps: BTreeMap::new(), leaving: HashSet::new() };
+        undoing.undo_all(&steps, run.id)?;
         let overlaps = undoing.overlaps;
         for id in steps.iter().map(|step| step.subject).unique() {
             outcome.add(net_outcome(batch, id, start.thing(id)?)?);
@@ -144,6 +109,46 @@ impl Decide for Revert {
 }
 
 impl Undoing<'_, '_, '_> {
+    fn undo_all(&mut self, steps: &[Step], run: Id) -> Result<()> {
+        // The run's own additions may hold a place that a step needs, so such a step is tried again once they are gone.
+        let (mut blocked, mut waiting) = (HashSet::new(), Vec::new());
+        for step in steps.iter().rev() {
+            let undone = (!blocked.contains(&step.subject)).then(|| self.undo(step));
+            match undone.filter(|undone| !undone.as_ref().is_err_and(|problem| problem.code == Code::Occupied)) {
+                Some(undone) => self.settle(step.subject, undone)?,
+                None => {
+                    blocked.insert(step.subject);
+                    waiting.push(step);
+                }
+            }
+        }
+        self.remove_posts(steps, run)?;
+        if !waiting.is_empty() {
+            let overlaps = self.overlaps.clone();
+            self.remove_all_structure(steps)?;
+            self.overlaps = overlaps;
+        }
+        self.leaving =
+            waiting.iter().filter(|step| step.kind == Kind::PostPublished).map(|step| step.subject).collect();
+        for step in waiting {
+            let undone = self.undo(step);
+            self.settle(step.subject, undone)?;
+        }
+        self.remove_all_structure(steps)?;
+        steps.iter().filter(|step| step.kind == Kind::PostUpdated).try_for_each(|step| self.note_released(step))
+    }
+
+    fn undo(&mut self, step: &Step) -> Result<()> {
+        if step.kind.is_post() { self.undo_post(step) } else { self.undo_structure(step) }
+    }
+
+    fn remove_all_structure(&mut self, steps: &[Step]) -> Result<()> {
+        steps.iter().rev().filter(|step| !step.kind.is_post()).try_for_each(|step| {
+            let removed = self.remove_structure(step);
+            self.settle(step.subject, removed)
+        })
+    }
+
     /// The subject before and after a step.
     fn around(&self, step: &Step) -> Result<(Thing, Thing)> {
         Ok((

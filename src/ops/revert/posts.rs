@@ -1,17 +1,18 @@
 //! Undoing what a run did to posts.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use annal_log_format::facts::Action;
-use annal_log_format::{Fact, Id, Kind, Position};
-use annal_projections::{Post, Version};
+use annal_log_format::{Event, Fact, Id, Kind, Position, Stamp, Value};
+use annal_projections::{Post, Side, Version};
 use itertools::Itertools;
 
 use super::{Step, Undoing};
 use crate::content::{merge, schema};
 use crate::names::resolve;
-use crate::ops::folder;
-use crate::problem::Result;
+use crate::ops::{folder, release};
+use crate::problem::{Code, Problem, Result};
 
 impl Undoing<'_, '_, '_> {
     pub(super) fn undo_post(&mut self, step: &Step) -> Result<()> {
@@ -21,11 +22,13 @@ impl Undoing<'_, '_, '_> {
             return Ok(());
         };
         match step.kind {
-            Kind::PostDeleted if now.deleted.is_some() => {
-                self.batch.untrash(&now, self.origin)?;
+            Kind::PostDeleted => {
+                if now.deleted.is_some() {
+                    self.batch.untrash(&now, self.origin)?;
+                }
                 self.undo_publication(step, &before, &after)
             }
-            Kind::PostDeleted | Kind::PostRestored | Kind::PostRefiled => Ok(()),
+            Kind::PostRestored | Kind::PostRefiled => Ok(()),
             Kind::PostScheduled | Kind::PostUnscheduled => self.undo_plans(&before, &after),
             _ if now.deleted.is_some() => self.leave(now.id, "it has been deleted since", None),
             Kind::PostUpdated => self.undo_edit(&before.draft, &after.draft, &now),
@@ -37,9 +40,7 @@ impl Undoing<'_, '_, '_> {
     /// Deletes the posts that the run created or restored, unless others have built on them.
     pub(super) fn remove_posts(&mut self, steps: &[Step], run: Id) -> Result<()> {
         let mut doomed = BTreeSet::new();
-        let entrances =
-            steps.iter().filter(|step| matches!(step.kind, Kind::PostCreated | Kind::PostRestored | Kind::PostDeleted));
-        for step in entrances.unique_by(|step| step.subject).filter(|step| step.kind != Kind::PostDeleted) {
+        for step in steps.iter().filter(|step| matches!(step.kind, Kind::PostCreated | Kind::PostRestored)) {
             if self.batch.post(step.subject)?.is_none_or(|post| post.deleted.is_some()) {
                 continue;
             }
@@ -65,7 +66,7 @@ impl Undoing<'_, '_, '_> {
     fn is_only_work_of(&self, run: Id, step: &Step) -> Result<bool> {
         let earlier = self.batch.before();
         for position in earlier.history(step.subject, step.last)? {
-            let is_others = |stamp: &std::sync::Arc<annal_log_format::Stamp>, event: &annal_log_format::Event| {
+            let is_others = |stamp: &Arc<Stamp>, event: &Event| {
                 stamp.meta.run != Some(run)
                     && event.header.kind != Kind::PostRefiled
                     && event.header.origin != self.origin
@@ -89,6 +90,9 @@ impl Undoing<'_, '_, '_> {
                     .transpose()
             });
             match merge::values(field.kind, [base?, ours?, theirs?]) {
+                Ok(Some(value)) if self.refers_to_trash(&value)? => {
+                    self.leave(now.id, "a post that it referred to has been deleted since", Some(&field.name))?;
+                }
                 Ok(value) => values.push((field.id, value)),
                 Err(merge::Overlap) => {
                     self.leave(now.id, "someone has changed the same part since", Some(&field.name))?;
@@ -100,6 +104,33 @@ impl Undoing<'_, '_, '_> {
             self.leave(now.id, "its aliases or its source have been changed since", None)?;
         }
         self.batch.update(now, values, links, self.origin).map(drop)
+    }
+
+    fn refers_to_trash(&self, value: &Value) -> Result<bool> {
+        let targets: Vec<_> = value.refs().into_iter().map(|id| self.batch.post(id)).try_collect()?;
+        Ok(targets.iter().any(|post| post.as_ref().is_none_or(|post| post.deleted.is_some())))
+    }
+
+    /// Others may have published or scheduled an edit that the draft no longer has.
+    pub(super) fn note_released(&mut self, step: &Step) -> Result<()> {
+        let Some(now) = self.batch.post(step.subject)? else { return Ok(()) };
+        let pinned = now.plan(Action::Publish).map(|plan| release::version_at(self.batch, plan.version)).transpose()?;
+        let has_edit = |version: &Version| {
+            let undone = Version::differing_fields(Some(version), Some(&now.draft));
+            undone
+                .iter()
+                .filter_map(|field| version.slot(*field))
+                .any(|slot| (step.first..=step.last).contains(&slot.at))
+        };
+        match (pinned.as_ref().is_some_and(has_edit), now.live().is_some_and(has_edit)) {
+            (true, _) => {
+                self.leave(now.id, "someone has scheduled a version with the run's edit, which will go live", None)
+            }
+            (_, true) => {
+                self.leave(now.id, "someone has published a version with the run's edit, which is still live", None)
+            }
+            _ => Ok(()),
+        }
     }
 
     fn undo_move(&mut self, before: &Version, after: &Version, now: &Post) -> Result<()> {
@@ -115,20 +146,23 @@ impl Undoing<'_, '_, '_> {
 
     fn undo_publication(&mut self, step: &Step, before: &Post, after: &Post) -> Result<()> {
         let now = self.batch.current(step.subject)?;
-        let same = |a: &Post, b: &Post| a.live().zip(b.live()).map_or(a.live() == b.live(), |(a, b)| a.looks_like(b));
-        if same(&now, before) {
+        if is_live_alike(&now, before) {
             return Ok(());
         }
-        if !same(&now, after) {
+        if !is_live_alike(&now, after) {
             return self.leave(now.id, "it has been published or unpublished since", None);
         }
         let Some((was_live, version)) = before.live().zip(self.published_version(step)?) else {
             return self.batch.unpublish(&now, self.origin).map(drop);
         };
-        let holder = self.batch.post_at(annal_projections::Side::Live, was_live.site, &was_live.url)?;
-        if holder.is_some_and(|holder| holder.id != now.id) || self.batch.folder(was_live.folder.id)?.deleted.is_some()
-        {
-            return self.leave(now.id, "the place where it was live is taken or gone", None);
+        let holder = self.batch.post_at(Side::Live, was_live.site, &was_live.url)?;
+        let is_taken = holder.is_some_and(|holder| holder.id != now.id && !self.leaving.contains(&holder.id));
+        if is_taken || self.batch.folder(was_live.folder.id)?.deleted.is_some() {
+            return Err(Problem::new(
+                Code::Occupied,
+                "the place where it was live is taken or gone",
+                "Publish it anew.",
+            ));
         }
         self.batch.publish(&now, version, self.origin).map(drop)
     }
@@ -157,7 +191,13 @@ impl Undoing<'_, '_, '_> {
                 _ if terms(&now) != terms(after) && terms(&now).is_some() => {
                     self.leave(now.id, "it has been rescheduled since", None)?
                 }
-                Some(plan) if terms(&now) == terms(after) => {
+                // The older version would roll that back.
+                Some(_) if action == Action::Publish && terms(&now).is_none() && !is_live_alike(&now, after) => {
+                    self.leave(now.id, "it has been published or unpublished since, so its plan stays cancelled", None)?
+                }
+                Some(plan)
+                    if terms(&now) == terms(after) && (action == Action::Unpublish || is_live_alike(&now, after)) =>
+                {
                     drop(self.batch.schedule(&now, action, plan.when, plan.version, self.origin)?)
                 }
                 _ => drop(self.batch.unschedule(&now, action, "its run was reverted", self.origin)?),
@@ -165,4 +205,8 @@ impl Undoing<'_, '_, '_> {
         }
         Ok(())
     }
+}
+
+fn is_live_alike(a: &Post, b: &Post) -> bool {
+    a.live().zip(b.live()).map_or(a.live() == b.live(), |(a, b)| a.looks_like(b))
 }

@@ -59,28 +59,21 @@ impl Undoing<'_, '_, '_> {
     pub(super) fn remove_structure(&mut self, step: &Step) -> Result<()> {
         let Some(now) = self.batch.thing(step.subject)?.filter(|now| !now.is_deleted()) else { return Ok(()) };
         let (id, origin) = (step.subject, self.origin);
-        // Deleted and brought back within the run, it was there before.
-        let existed = |undoing: &Self| -> Result<bool> {
-            let start = undoing.batch.stamp(step.first)?.first.previous();
-            Ok(undoing.batch.at(start).thing(id)?.is_some_and(|thing| !thing.is_deleted()))
-        };
         match (step.kind, now) {
             (Kind::TypeUpdated, Thing::Type(now)) => self.remove_fields(step, &now)?,
-            (Kind::FolderCreated | Kind::FolderRestored, Thing::Folder(now))
-                if !now.path.is_empty() && !existed(self)? =>
-            {
+            (Kind::FolderCreated | Kind::FolderRestored, Thing::Folder(now)) if !now.path.is_empty() => {
                 match self.is_empty(&now)? {
                     true => drop(folder::trash(self.batch, &now, origin, origin)?),
                     false => self.leave(id, IN_USE, None)?,
                 }
             }
-            (Kind::SiteCreated | Kind::SiteRestored, Thing::Site(now)) if !existed(self)? => {
+            (Kind::SiteCreated | Kind::SiteRestored, Thing::Site(now)) => {
                 match self.is_empty(&*resolve::folder_at(self.batch, &now, "")?)? {
                     true => drop(site::trash(self.batch, &now, origin)?),
                     false => self.leave(id, IN_USE, None)?,
                 }
             }
-            (Kind::TypeCreated, Thing::Type(now)) if !existed(self)? => {
+            (Kind::TypeCreated, Thing::Type(now)) => {
                 match self.batch.dependants(id).map(|mut all| all.next().is_none())? {
                     true => drop(post_type::remove(self.batch, &now, origin)?),
                     false => self.leave(id, IN_USE, None)?,

@@ -1,8 +1,10 @@
+mod follow;
+
 use std::time::Duration;
 
 use annal_log_format::Position;
 use annal_projections::{Side, State, Thing, path};
-use futures_util::Stream;
+pub use follow::follow;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -12,9 +14,9 @@ use super::{Call, Operation, Reply};
 use crate::content::diff;
 use crate::feed::{self, Filter, Page, Place};
 use crate::names::{Address, Locale, Name, NetPage, Point, SiteName, resolve};
-use crate::problem::{Problem, Repair, Result};
+use crate::problem::{Problem, Result};
 use crate::selection::Version;
-use crate::{Object, access, arguments, limits};
+use crate::{access, limits};
 
 const DEFAULT_LIMIT: usize = 100;
 /// A reader this near the head is served on the spot, which lets a thousand streams keep up.
@@ -78,42 +80,11 @@ impl Operation for Changes {
     }
 }
 
-/// `changes` without end. Without `since` it starts now, and its first page may be empty.
-pub fn follow(call: Call, mut arguments: Object) -> Result<impl Stream<Item = Result<Page>> + Send + 'static> {
-    call.style.taken_from(&mut arguments)?;
-    let mut changes: Changes = arguments::parse(arguments)?;
-    if let Some(name) = [(changes.net, "net"), (changes.until.is_some(), "until")]
-        .iter()
-        .find_map(|(given, name)| given.then_some(name))
-    {
-        let problem = Problem::invalid(format!("a stream has no end, so it takes no `{name}`"), "Leave it out.");
-        return Err(problem.repaired_by(Repair::Remove).within(name));
-    }
-    let state = call.store.state();
-    let since = changes.since.get_or_insert(Point::Cursor(state.head().cursor()));
-    since.position(&state, call.caller.id()).map_err(|problem| problem.within("since"))?;
-    changes.filter(&call, &state)?;
-    Ok(futures_util::stream::try_unfold((call, changes, None), |(call, mut changes, mut reached)| async move {
-        loop {
-            if let Some(position) = reached
-                && call.store.closing.run_until_cancelled(call.store.passed(position)).await.is_none()
-            {
-                return Ok(None);
-            }
-            let page = changes.page(&call).await?;
-            changes.since = Some(page.cursor.clone());
-            if reached.replace(page.position()).is_none() || !page.changes.is_empty() {
-                return Ok(Some((page, (call, changes, reached))));
-            }
-        }
-    }))
-}
-
 impl Changes {
     async fn page(&self, call: &Call) -> Result<Page> {
         let head = call.store.state().position();
         let is_near = matches!(&self.since, Some(Point::Cursor(since)) if head.0.saturating_sub(since.position.0) <= NEAR_HEAD_EVENTS);
-        if is_near && !self.net {
+        if is_near && !self.net && !self.diff {
             return self.read(call);
         }
         let changes = self.clone();

@@ -1,0 +1,72 @@
+//! Edits that were made in the store since a post was imported.
+//!
+//! `expect-required` guards only what someone else wrote, and whoever imports has often made such edits themselves.
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+use serde::de::IgnoredAny;
+use serde::{Deserialize, Serialize};
+
+use super::Write;
+use crate::limits;
+use crate::node::Node;
+use crate::problem::{Code, Problem, Result};
+
+/// The message of an import's commits, by which a later one knows them.
+pub const MESSAGE: &str = "Import from files";
+
+#[derive(Deserialize)]
+struct Rehearsed {
+    results: Vec<OpResult>,
+}
+
+#[derive(Deserialize)]
+struct OpResult {
+    op: String,
+    outcome: String,
+    id: String,
+    #[serde(default)]
+    diff: BTreeMap<String, IgnoredAny>,
+}
+
+#[derive(Serialize)]
+struct History {
+    address: String,
+    limit: usize,
+}
+
+#[derive(Deserialize)]
+struct Changes {
+    changes: Vec<Change>,
+}
+
+#[derive(Deserialize)]
+struct Change {
+    kind: String,
+    message: Option<String>,
+    #[serde(default)]
+    fields: Vec<String>,
+}
+
+/// Refuses a batch that would undo any.
+pub async fn check(node: &Node, write: &Write<'_>) -> Result<()> {
+    let Rehearsed { results } = node.ask("write", &Write { dry_run: true, confirm: None, ..*write }).await?;
+    let mut errors = Vec::new();
+    for (index, result) in
+        results.iter().enumerate().filter(|(_, result)| result.op == "post.upsert" && result.outcome == "updated")
+    {
+        let history = History { address: format!("id:{}", result.id), limit: limits::FIND_ITEMS };
+        let Changes { changes } = node.ask("changes", &history).await?;
+        let edits = changes.into_iter().rev().filter(|change| matches!(&*change.kind, "post.created" | "post.updated"));
+        let edits = edits.take_while(|change| change.message.as_deref() != Some(MESSAGE));
+        // A row does not say whether the aliases changed.
+        let edited: Vec<_> = edits.flat_map(|change| change.fields.into_iter().chain(["@aliases".into()])).collect();
+        let lost = result.diff.keys().filter(|field| edited.contains(field)).join(", ");
+        if !lost.is_empty() {
+            let title = format!("this would replace what has been written in {lost} since the last import");
+            errors.push(Problem::new(Code::ExpectRequired, title, "").in_op(index));
+        }
+    }
+    Problem::all(errors)
+}

@@ -1,0 +1,54 @@
+//! A run as the steps that there are to undo.
+
+use std::collections::{HashMap, HashSet};
+use std::ops::ControlFlow;
+
+use annal_log_format::{Id, Kind, Origin, Position};
+use annal_projections::{Scope, State};
+
+use crate::problem::{Problem, Result};
+
+/// One event of the run, or several edits of one draft with nothing between them.
+pub struct Step {
+    pub subject: Id,
+    pub kind: Kind,
+    pub origin: Origin,
+    pub first: Position,
+    pub last: Position,
+}
+
+/// Oldest first. If `only` names any things, just theirs.
+pub fn of_run(state: &State, run: Id, only: &HashSet<Id>) -> Result<Vec<Step>> {
+    let (mut steps, mut latest, mut met) = (Vec::<Step>::new(), HashMap::<Id, usize>::new(), HashSet::new());
+    state.visit::<Problem>(Scope::Run(run), Position::START, &mut |position, _, event| {
+        let (subject, origin) = (event.header.subject, event.header.origin);
+        if event.fact().is_none() || !(only.is_empty() || only.contains(&subject)) {
+            return Ok(ControlFlow::Continue(()));
+        }
+        // What the run deleted and then brought back is not something that it added.
+        let kind = match (event.header.kind, met.insert(subject)) {
+            (Kind::SiteCreated, false) => Kind::SiteUpdated,
+            (Kind::TypeCreated, false) => Kind::TypeUpdated,
+            (Kind::SiteRestored | Kind::FolderRestored | Kind::PostRestored, false) => {
+                return Ok(ControlFlow::Continue(()));
+            }
+            (kind, _) => kind,
+        };
+        // A type's fields must be back before their values are, so no edit is joined across its change.
+        if kind == Kind::TypeUpdated {
+            latest.clear();
+        }
+        let previous = state.at(position.previous()).last_event_of(subject)?;
+        match latest.get(&subject).map(|index| &mut steps[*index]) {
+            Some(step) if [step.kind, kind] == [Kind::PostUpdated; 2] && previous == Some(step.last) => {
+                step.last = position
+            }
+            _ => {
+                latest.insert(subject, steps.len());
+                steps.push(Step { subject, kind, origin, first: position, last: position });
+            }
+        }
+        Ok(ControlFlow::Continue(()))
+    })?;
+    Ok(steps)
+}
