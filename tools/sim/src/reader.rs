@@ -52,7 +52,8 @@ impl Reader {
         let Some(filter) = self.interest.filter(state)? else { return Ok(0) };
         let (start, mut rows) = (self.place(state)?, Vec::new());
         let mut place = start;
-        for _ in 0..pages {
+        // Each page passes an event at least, so a feed that stands still fails below and does not hang.
+        for _ in 0..pages.min(state.position().0 as usize) {
             let page = self.interest.page(state, &filter, place, limit)?;
             ensure!(page.changes.len() <= limit, "a page is over its limit");
             rows.extend(page.changes);

@@ -14,6 +14,8 @@ pub enum Verdict {
     Done(Vec<Done>, Box<Model>),
     /// The reply that the batch got the first time.
     Repeated(Text),
+    /// The same, but it names an erased post. Once that erasure has finished, the repeat is refused.
+    Erased(Text),
     Refused(Refusal),
 }
 
@@ -49,8 +51,13 @@ impl Model {
         let refused = |op, codes| Verdict::Refused(Refusal { op, codes });
         let receipt = batch.key.clone().and_then(|key| self.receipts.get(&(batch.user, key)));
         if let Some(receipt) = receipt.filter(|receipt| now.0 - receipt.time.0 <= RECEIPT_MS) {
-            let reply = receipt.reply.clone().filter(|_| receipt.ops == batch.ops);
-            return reply.map_or(refused(None, vec![Code::IdempotencyMismatch]), Verdict::Repeated);
+            let is_erased =
+                self.posts.iter().any(|post| post.is_erased && receipt.reply.contains(&post.id.to_string()));
+            return match receipt.reply.clone() {
+                _ if receipt.ops != batch.ops => refused(None, vec![Code::IdempotencyMismatch]),
+                reply if is_erased => Verdict::Erased(reply),
+                reply => Verdict::Repeated(reply),
+            };
         }
         let (model, user, release) = (self.clone(), batch.user, self.tick);
         let mut attempt =
@@ -79,7 +86,7 @@ impl Model {
     /// Keeps the reply to a batch that was done, if it has a key.
     pub fn keep_receipt(&mut self, batch: &Batch, reply: Text) {
         if let Some(key) = batch.key.clone() {
-            let receipt = Receipt { ops: batch.ops.clone(), time: self.time, reply: Some(reply) };
+            let receipt = Receipt { ops: batch.ops.clone(), time: self.time, reply };
             self.receipts.insert((batch.user, key), receipt);
         }
     }

@@ -78,8 +78,7 @@ struct Folder {
 struct Receipt {
     ops: Vec<Op>,
     time: Timestamp,
-    /// `None` once a post that it names is erased.
-    reply: Option<Text>,
+    reply: Text,
 }
 
 impl Model {
@@ -111,9 +110,6 @@ impl Model {
     pub fn erase(&mut self, index: usize, now: Timestamp) {
         let post = &mut self.posts[index];
         (post.is_erased, post.live, post.plans, self.time) = (true, None, Vec::new(), now);
-        for receipt in self.receipts.values_mut() {
-            receipt.reply.take_if(|reply| reply.contains(&post.id.to_string()));
-        }
     }
 
     fn draft_at(&self, spot: &Spot) -> Option<usize> {

@@ -1,7 +1,8 @@
 //! Sends one batch to the store and to the model, and compares their answers.
 
 use annal::ops::{Decided, Done, Outcome, Request};
-use annal::problem::Problem;
+use annal::problem::{Code, Problem};
+use annal::store::Transaction;
 use annal::{Json, to_json};
 use anyhow::{Context, Result, bail, ensure};
 
@@ -59,6 +60,10 @@ impl Simulation<'_> {
                 ensure!(decided.repeats.is_some() && *first == gist(&answer), "a repeat did not get {first}");
                 self.tally.repeats += 1;
             }
+            (Verdict::Erased(first), Ok(_)) => {
+                ensure!(process.is_erasing && *first == gist(&answer), "a receipt outlived the erasure of its post");
+            }
+            (Verdict::Erased(_), Err(problem)) if problem.code == Code::IdempotencyMismatch => {}
             (Verdict::Refused(refusal), Err(problem)) => {
                 check_refusal(&refusal, problem)?;
                 *self.tally.refusals.entry(to_json(&problem.code).replace('"', "")).or_default() += 1;
@@ -72,7 +77,7 @@ impl Simulation<'_> {
 
     fn check_done(
         &mut self,
-        transaction: &annal::store::Transaction,
+        transaction: &Transaction,
         batch: &Batch,
         decided: &Decided,
         expected: &[Done],

@@ -58,6 +58,8 @@ struct Process {
     snapshots: Vec<State>,
     /// The disk's failures before the last checkpoint. It takes one more to find that the disk has recovered.
     forgotten_failures: u64,
+    /// An erasure is in the log, and has failed so far. The next checkpoint finishes it.
+    is_erasing: bool,
 }
 
 struct FakeClock(AtomicU64);

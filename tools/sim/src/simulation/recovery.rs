@@ -67,7 +67,7 @@ impl Simulation<'_> {
             seed: std::array::from_fn(|_| self.rng.u8(..)),
             purge: Box::new(|| Ok(())),
         })?;
-        Ok(Process { engine, log, saving: None, snapshots: Vec::new(), forgotten_failures })
+        Ok(Process { engine, log, saving: None, snapshots: Vec::new(), forgotten_failures, is_erasing: false })
     }
 
     fn check_recovered(&mut self, process: &Process) -> Result<()> {

@@ -13,9 +13,11 @@ impl Simulation<'_> {
         if process.saving.is_some() || process.engine.is_saved() {
             return self.await_checkpoint(process);
         }
-        self.upkeep(process, "beginning a checkpoint", |process| {
-            process.engine.begin_checkpoint().map(|saving| process.saving = Some(saving))
-        })?;
+        let begin =
+            |process: &mut Process| process.engine.begin_checkpoint().map(|saving| process.saving = Some(saving));
+        if self.upkeep(process, "beginning a checkpoint", begin)? && std::mem::take(&mut process.is_erasing) {
+            self.check_erased()?;
+        }
         if self.rng.bool() { self.await_checkpoint(process) } else { Ok(()) }
     }
 
@@ -40,11 +42,12 @@ impl Simulation<'_> {
             process.engine.decide(User::Curator.caller().actor, |transaction| erase::decide(transaction, id))?;
         self.stage(head, model)?;
         self.unsearched.extend(secrets);
-        if self.sync(process)? && self.upkeep(process, "erasing", |process| process.engine.erase(positions))? {
-            self.tally.erasures += 1;
-            self.check_erased()?;
+        if !self.sync(process)? {
+            return Ok(());
         }
-        Ok(())
+        process.is_erasing = !self.upkeep(process, "erasing", |process| process.engine.erase(positions))?;
+        self.tally.erasures += usize::from(!process.is_erasing);
+        if process.is_erasing { Ok(()) } else { self.check_erased() }
     }
 
     /// No file has anything left of a post whose erasure has finished.
