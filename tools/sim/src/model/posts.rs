@@ -15,7 +15,7 @@ impl Attempt {
         let mut found = self.model.draft_at(spot);
         if let PostOp::Release(action, when) = op {
             self.check_release(*when);
-            found = found.or_else(|| self.model.live_at(spot).last().filter(|_| *action == Action::Unpublish));
+            found = self.model.live_at(spot).last().filter(|_| *action == Action::Unpublish).or(found);
         }
         match (expect, found.map(|post| self.model.posts[post].digest)) {
             (Some(Expect::Digest(expected)), digest) => {
