@@ -1,8 +1,11 @@
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::event::body_hash;
-use crate::record::RecordWriter;
-use crate::{Body, Cursor, Event, FormatError, Hash, Id, Position, Record, Timestamp, codec};
+use crate::record::{RecordWriter, SealedEvent};
+use crate::{Cursor, Event, FormatError, Hash, Id, Position, Record, Timestamp, codec};
+
+/// From here on, compressing and hashing on several threads saves more than waking them costs.
+const PARALLEL_EVENTS: usize = 32;
 
 /// The events of one batch, hashed onto the chain and cut into records.
 #[derive(Debug)]
@@ -83,22 +86,14 @@ impl Commit {
         let mut stamp = Stamp { first, last, meta, hash: Hash::default() };
         let mut hasher = CommitHasher::new(&previous.hash, &stamp);
         let mut records = RecordWriter::new(first);
-        for event in events {
-            let header = event.header.encode();
-            match &event.body {
-                Body::Present(content) if content.fact.kind() != event.header.kind => {
-                    return Err(FormatError::malformed("an event's fact is not of its header's kind"));
-                }
-                Body::Present(content) => {
-                    let (fact, payload) = content.encode()?;
-                    hasher.add(&header, &body_hash(&content.salt, &fact, &payload));
-                    records.add_present(&header, &content.salt, &fact, &payload);
-                }
-                Body::Erased(hash) => {
-                    hasher.add(&header, hash);
-                    records.add_erased(&header, hash);
-                }
-            }
+        let events: Vec<_> = events.collect();
+        let sealed: Result<Vec<_>, _> = match events.len() < PARALLEL_EVENTS {
+            true => events.into_iter().map(SealedEvent::new).collect(),
+            false => events.into_par_iter().with_min_len(PARALLEL_EVENTS / 4).map(SealedEvent::new).collect(),
+        };
+        for event in sealed? {
+            hasher.add(&event.header, &event.body_hash);
+            records.add(&event.header, &event.body);
         }
         stamp.hash = hasher.finish();
         Ok(Self { records: records.finish(&stamp), stamp })

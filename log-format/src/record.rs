@@ -143,6 +143,34 @@ impl<'a> StoredEvent<'a> {
     }
 }
 
+/// One event as a record will hold it.
+pub(crate) struct SealedEvent {
+    pub header: Vec<u8>,
+    pub body: Vec<u8>,
+    pub body_hash: Hash,
+}
+
+impl SealedEvent {
+    pub fn new(event: &Event) -> Result<Self, FormatError> {
+        let (body, body_hash) = match &event.body {
+            Body::Present(content) if content.fact.kind() != event.header.kind => {
+                return Err(FormatError::malformed("an event's fact is not of its header's kind"));
+            }
+            Body::Present(content) => {
+                let (fact, payload) = content.encode()?;
+                let mut body = Vec::with_capacity(32 + fact.len() + payload.len().min(TARGET_RECORD_BYTES));
+                body.push(PRESENT);
+                body.extend(content.salt.0);
+                Part::write(&mut body, &fact);
+                Part::write(&mut body, &payload);
+                (body, body_hash(&content.salt, &fact, &payload))
+            }
+            Body::Erased(hash) => (erased_body(hash), *hash),
+        };
+        Ok(Self { header: event.header.encode(), body, body_hash })
+    }
+}
+
 /// Cuts a commit's events into records.
 pub(crate) struct RecordWriter {
     next: Position,
@@ -154,25 +182,12 @@ impl RecordWriter {
         Self { next: first, records: Vec::new() }
     }
 
-    pub fn add_present(&mut self, header: &[u8], salt: &Salt, fact: &[u8], payload: &[u8]) {
-        let mut body = Vec::with_capacity(32 + fact.len() + payload.len().min(TARGET_RECORD_BYTES));
-        body.push(PRESENT);
-        body.extend(salt.0);
-        Part::write(&mut body, fact);
-        Part::write(&mut body, payload);
-        self.add(header, &body);
-    }
-
-    pub fn add_erased(&mut self, header: &[u8], hash: &Hash) {
-        self.add(header, &erased_body(hash));
-    }
-
     pub fn finish(self, stamp: &Stamp) -> Vec<Record> {
         let stamp = codec::encode(stamp);
         self.records.iter().map(|(first, events)| Record::assemble(&stamp, *first, events)).collect()
     }
 
-    fn add(&mut self, header: &[u8], body: &[u8]) {
+    pub fn add(&mut self, header: &[u8], body: &[u8]) {
         if self.records.last().is_none_or(|(_, events)| events.len() + body.len() > TARGET_RECORD_BYTES) {
             self.records.push((self.next, Vec::with_capacity(header.len() + body.len() + 8)));
         }

@@ -10,8 +10,8 @@ use crate::keys::{Key, unstamp};
 use crate::layer::{Layer, Step};
 use crate::{Checkpoint, IndexEntries, IndexKey, ReadError, Records, Result, Thing};
 
-const ROW_CACHE_BYTES: u64 = 64 << 20;
-const VALUE_CACHE_BYTES: u64 = 96 << 20;
+const ROW_CACHE_BYTES: u64 = 48 << 20;
+const VALUE_CACHE_BYTES: u64 = 64 << 20;
 const CACHED_LOOKUPS: usize = 1 << 17;
 
 /// The store as it was just after one event: a checkpoint, under the layers of what has happened since.

@@ -45,7 +45,12 @@ impl Change {
     pub fn new(from: Json, to: Json) -> Self {
         match (&from, &to) {
             (Json::String(old), Json::String(new)) if old.len().max(new.len()) > LONG_TEXT_BYTES => Self::Patch {
-                patch: TextDiff::from_lines(old, new).unified_diff().context_radius(CONTEXT_LINES).to_string(),
+                patch: TextDiff::configure()
+                    .timeout(super::text::PATIENCE)
+                    .diff_lines(old, new)
+                    .unified_diff()
+                    .context_radius(CONTEXT_LINES)
+                    .to_string(),
             },
             _ => Self::Values { from, to },
         }

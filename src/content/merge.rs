@@ -8,7 +8,10 @@ use super::{schema, text};
 
 /// Both sides changed the same thing, differently.
 #[derive(Debug, PartialEq, Eq)]
-pub struct Overlap;
+pub struct Overlap {
+    /// In a text, the first such line of the base, from 1.
+    pub line: Option<usize>,
+}
 
 /// `None` is a field without a value.
 pub fn values(kind: FieldKind, [base, ours, theirs]: [Option<Value>; 3]) -> Result<Option<Value>, Overlap> {
@@ -18,7 +21,7 @@ pub fn values(kind: FieldKind, [base, ours, theirs]: [Option<Value>; 3]) -> Resu
         (Some(Value::Text(base)), Some(Value::Text(ours)), Some(Value::Text(theirs))) if schema::is_prose(kind) => {
             texts(base, ours, theirs).map(|merged| Some(Value::Text(merged.into())))
         }
-        _ => Err(Overlap),
+        _ => Err(Overlap { line: None }),
     }
 }
 
@@ -33,7 +36,7 @@ pub fn texts(base: &str, ours: &str, theirs: &str) -> Result<String, Overlap> {
             // Edits that only touch are independent if a line ends between them, and their order is known.
             let is_apart = ends_line(&base[..range.start]) && ends_line(&merged) && *previous != range;
             if range.start < previous.end || (range.start == previous.end && !is_apart) {
-                return Err(Overlap);
+                return Err(Overlap { line: Some(base[..range.start].matches('\n').count() + 1) });
             }
         }
         merged.push_str(&base[previous.map_or(0, |previous| previous.end)..range.start]);

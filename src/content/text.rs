@@ -1,12 +1,15 @@
 //! Where two texts differ.
 
 use std::ops::Range;
+use std::time::{Duration, Instant};
 
 use annal_log_format::Splice;
 use itertools::Itertools;
-use similar::{Algorithm, DiffTag, capture_diff_slices};
+use similar::{Algorithm, DiffTag, capture_diff_slices_deadline};
 use unicode_normalization::UnicodeNormalization;
 
+/// Only megabytes of rewritten text take this long. What is left then counts as changed whole, which is still true.
+pub const PATIENCE: Duration = Duration::from_millis(300);
 /// Changes that lie closer than this within a line are one rewrite, whatever words happen to match between them.
 const REWRITE_GAP_BYTES: usize = 16;
 /// Scripts from here on are written without spaces, so each character stands alone.
@@ -25,7 +28,7 @@ pub fn by_line(old: &str, new: &str) -> Vec<Hunk> {
     let start = old[..prefix].rfind('\n').map_or(0, |at| at + 1);
     let tail = old[old.len() - suffix..].find('\n').map_or(0, |at| suffix - at - 1);
     let middle = Hunk { old: start..old.len() - tail, new: start..new.len() - tail };
-    middle.refine(old, new, |text| text.split_inclusive('\n').collect())
+    middle.refine(old, new, |text| text.split_inclusive('\n').collect(), Instant::now() + PATIENCE)
 }
 
 pub fn by_word(old: &str, new: &str) -> Vec<Hunk> {
@@ -33,7 +36,8 @@ pub fn by_word(old: &str, new: &str) -> Vec<Hunk> {
         true => Ok(Hunk { old: first.old.start..second.old.end, new: first.new.start..second.new.end }),
         false => Err((first, second)),
     };
-    let refine = |lines: Hunk| lines.refine(old, new, words).into_iter().coalesce(rewrite);
+    let deadline = Instant::now() + 2 * PATIENCE;
+    let refine = |lines: Hunk| lines.refine(old, new, words, deadline).into_iter().coalesce(rewrite);
     by_line(old, new).into_iter().flat_map(refine).collect()
 }
 
@@ -56,11 +60,11 @@ pub fn spelled_as_in(text: &str, phrase: &str) -> String {
 
 impl Hunk {
     /// The differences inside this one, in the units that `split` gives.
-    fn refine(&self, old: &str, new: &str, split: fn(&str) -> Vec<&str>) -> Vec<Self> {
+    fn refine(&self, old: &str, new: &str, split: fn(&str) -> Vec<&str>, deadline: Instant) -> Vec<Self> {
         let (old_tokens, new_tokens) = (split(&old[self.old.clone()]), split(&new[self.new.clone()]));
         let length = |tokens: &[&str]| tokens.iter().map(|token| token.len()).sum::<usize>();
         let (mut old_at, mut new_at, mut hunks) = (self.old.start, self.new.start, Vec::<Self>::new());
-        for op in capture_diff_slices(Algorithm::Myers, &old_tokens, &new_tokens) {
+        for op in capture_diff_slices_deadline(Algorithm::Myers, &old_tokens, &new_tokens, Some(deadline)) {
             let old_end = old_at + length(&old_tokens[op.old_range()]);
             let new_end = new_at + length(&new_tokens[op.new_range()]);
             match hunks.last_mut() {

@@ -43,6 +43,7 @@ enum PageKind {
 /// The changes that follow `after`, up to where `state` is.
 pub fn page(state: &State, filter: &Filter, after: Position, limit: usize) -> Result<Page> {
     let (mut rows, mut changes, mut progress) = (Rows::new(state, filter), Vec::new(), Progress::new(limit));
+    changes.reserve(limit.min(state.position().0.saturating_sub(after.0) as usize));
     state.visit::<Problem>(filter.scope(), after, &mut |position, stamp, event| {
         let row = rows.of_event(position, stamp, event)?;
         let flow = progress.passed(position, row.as_ref());

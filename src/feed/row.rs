@@ -138,13 +138,18 @@ impl<'a> Rows<'a> {
         (row.type_name, row.digest) = (Some(post_type.name.clone()), Some(label.digest));
         row.fields =
             fact.changes().iter().filter_map(|change| Some(post_type.field(change.field)?.name.clone())).collect();
+        // The commonest rows are whole without a look at the post.
+        let is_bare = !self.filter.diff && !self.filter.published;
         match fact {
             Fact::PostScheduled(plan) => (row.action, row.when) = (Some(plan.action), Some(Time(plan.when))),
             Fact::PostUnscheduled(plan) => (row.action, row.reason) = (Some(plan.action), Some(plan.reason.clone())),
-            Fact::PostCreated(created) if !self.filter.diff => {
+            Fact::PostCreated(created) if is_bare => {
                 row.folder = Some(resolve::folder_address(&self.site(site)?.name, &created.folder.path));
             }
-            Fact::PostUpdated(_) if !self.filter.diff => {}
+            Fact::PostPublished(published) if is_bare => {
+                row.from = published.from.as_ref().map(|from| self.address(from)).transpose()?
+            }
+            Fact::PostUpdated(_) | Fact::PostUnpublished(_) | Fact::PostDeleted(_) if is_bare => {}
             _ => {
                 let around = around.map_or_else(|| Around::of(self.state, position, row.id), Ok)?;
                 let is_live =

@@ -9,7 +9,7 @@ use crate::store::Store;
 
 /// Resting lets edits to one post coalesce, and leaves the cores to writes.
 const LEAST_REST: Duration = Duration::from_secs(1);
-const REST_PER_WORK: u32 = 4;
+const REST_PER_WORK: u32 = 9;
 
 #[derive(Default)]
 pub struct Indexer;

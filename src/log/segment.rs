@@ -84,7 +84,12 @@ impl Segment {
                 match records.last_mut() {
                     Some(record) if record.first == first => record.bytes.extend_from_slice(piece),
                     Some(_) if total >= bytes => return Ok((records, Some(first))),
-                    _ => records.push(Record { first, bytes: piece.to_vec() }),
+                    _ => {
+                        // A full piece is seldom a record's last.
+                        let mut bytes = Vec::with_capacity(if piece.len() < PIECE_BYTES { 0 } else { 5 * PIECE_BYTES });
+                        bytes.extend_from_slice(piece);
+                        records.push(Record { first, bytes });
+                    }
                 }
                 total += piece.len();
             }

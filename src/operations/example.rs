@@ -17,8 +17,8 @@ pub fn worth_keeping(arguments: &Object) -> bool {
     arguments.values().map(crate::weight).sum::<usize>() <= EXAMPLE_BYTES
 }
 
-pub async fn complete(call: &Call, operation: &Definition, sent: Option<Object>, mut problem: Problem) -> Problem {
-    explain(call, &mut problem);
+pub async fn complete(call: &Call, operation: &Definition, sent: Option<Object>, problem: Problem) -> Problem {
+    let problem = explained(call, problem).await;
     let mut example = None;
     if let Some(sent) = sent {
         example = mended(call, operation, sent, problem.clone()).await;
@@ -27,6 +27,17 @@ pub async fn complete(call: &Call, operation: &Definition, sent: Option<Object>,
         example = stock(call, operation).await;
     }
     example.into_iter().fold(problem, |problem, example| problem.with("example", example))
+}
+
+async fn explained(call: &Call, mut problem: Problem) -> Problem {
+    if problem.pending.is_none() && problem.errors.is_empty() {
+        return problem;
+    }
+    let explaining = call.blocking(|call| {
+        explain(call, &mut problem);
+        Ok(problem)
+    });
+    explaining.await.unwrap_or_else(|failure| failure)
 }
 
 fn explain(call: &Call, problem: &mut Problem) {
@@ -60,10 +71,9 @@ async fn mended(call: &Call, operation: &Definition, sent: Object, mut problem: 
         match rehearse(call, operation, arguments.as_object()?.clone()).await {
             None => return arguments.as_object().cloned(),
             // Mending a name must not also wave a guard through.
-            Some(next) if next.status == 400 || next.code == Code::NotFound => problem = next,
+            Some(next) if next.status == 400 || next.code == Code::NotFound => problem = explained(call, next).await,
             Some(_) => return None,
         }
-        explain(call, &mut problem);
     }
     None
 }

@@ -3,14 +3,12 @@
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 use std::path::Path;
-use std::sync::Arc;
 
 use annal_log_format::{Cursor, FieldId, Id, Position};
 use annal_projections::{Scope, State};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::Searcher;
 use super::document::{Document, title_of};
 use super::index::{Index, fingerprints, id_term};
 use crate::problem::{Problem, Result};
@@ -30,8 +28,8 @@ pub struct Following {
     index: Index,
     note: Note,
     saved: Position,
-    /// The state that the pass under way leads to. It stays fixed, so that steady writes cannot starve a search.
-    goal: Option<Arc<State>>,
+    /// Where the pass under way leads. It stays fixed, so that steady writes cannot starve a search.
+    goal: Option<Position>,
 }
 
 /// Stored with each commit.
@@ -68,8 +66,9 @@ impl Following {
     }
 
     /// Gives a searcher if the step ends a pass.
-    pub fn step(&mut self, store: &Store) -> Result<Option<Searcher>> {
-        let state = self.goal.take().unwrap_or_else(|| store.state());
+    pub fn step(&mut self, store: &Store) -> Result<Option<tantivy::Searcher>> {
+        let head = store.state();
+        let state = head.at(self.goal.take().unwrap_or(head.position()));
         self.rewind_if_retitled(&state)?;
         let (events, mut reached) = post_events(&state, self.reached())?;
         let (indexed, mut posts, mut bytes) = (self.index.searcher(), 0, 0);
@@ -91,10 +90,10 @@ impl Following {
             self.saved = reached;
         }
         if reached < state.position() {
-            self.goal = Some(state);
+            self.goal = Some(state.position());
             return Ok(None);
         }
-        Ok(Some(Searcher { state, index: self.index.searcher() }))
+        Ok(Some(self.index.searcher()))
     }
 
     pub fn close(self) {

@@ -29,7 +29,10 @@ pub struct Search {
     /// Held for one bounded step at a time.
     following: Mutex<Option<Following>>,
     /// What the last finished pass left. Searches that it satisfies take no lock.
-    ready: ArcSwapOption<Searcher>,
+    ///
+    /// It names its state by position. Holding one would keep old layers in memory, and stop the views' file from
+    /// reusing its pages.
+    ready: ArcSwapOption<(Position, tantivy::Searcher)>,
 }
 
 impl Search {
@@ -39,21 +42,19 @@ impl Search {
 
     /// Blocks until the index holds every write that was acknowledged before the call.
     pub fn snapshot(&self, store: &Store) -> Result<Searcher> {
-        let state = store.state();
+        let wanted = store.state().position();
         loop {
-            match self.ready.load_full().map(Arc::unwrap_or_clone) {
-                // The same content, but perhaps over a newer checkpoint.
-                Some(ready) if ready.state.position() == state.position() => return Ok(Searcher { state, ..ready }),
-                Some(ready) if ready.state.position() > state.position() => return Ok(ready),
-                _ => self.advance(store, state.position())?,
-            };
+            if let Some((position, index)) = self.ready.load().as_deref().filter(|(position, _)| *position >= wanted) {
+                return Ok(Searcher { state: store.state().at(*position).into(), index: index.clone() });
+            }
+            self.advance(store, wanted)?;
         }
     }
 
     /// Takes one bounded step, unless the index has reached `wanted`. Gives the last event that it has handled.
     pub fn advance(&self, store: &Store, wanted: Position) -> Result<Position> {
         let mut slot = self.following.lock();
-        if let Some(reached) = self.ready.load().as_ref().map(|ready| ready.state.position())
+        if let Some(reached) = self.ready.load().as_ref().map(|ready| ready.0)
             && reached >= wanted
         {
             return Ok(reached);
@@ -64,7 +65,7 @@ impl Search {
         // Every state is taken under the lock, so none from before an erasure is indexed after its purge.
         let mut following = slot.take().map_or_else(|| Following::open(&self.folder, &store.state()), Ok)?;
         match following.step(store) {
-            Ok(Some(searcher)) => self.ready.store(Some(searcher.into())),
+            Ok(Some(index)) => self.ready.store(Some(Arc::new((following.reached(), index)))),
             Ok(None) => {}
             Err(problem) => {
                 // Closing forgets half a step, and the next one starts from the last commit.

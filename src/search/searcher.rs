@@ -23,7 +23,6 @@ const LIKE_SOUGHT_WORDS: usize = 25;
 
 type Clause = Box<dyn tantivy::query::Query>;
 
-#[derive(Clone)]
 pub struct Searcher {
     pub state: Arc<State>,
     pub(super) index: tantivy::Searcher,

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::ops::ControlFlow;
 use std::sync::Arc;
+use std::thread::{self, Scope, ScopedJoinHandle};
 
 use annal_log_format::{ChainCheck, Fact, Position, RecordReader};
 use annal_projections::{ReadError, Result, State, Thing, Tip};
@@ -11,7 +12,9 @@ use super::views::Views;
 use crate::log::Log;
 
 /// A layer is checkpointed once it holds this much. That bounds memory, and the work of a start after a crash.
-pub(super) const LAYER_BYTES: usize = 64 << 20;
+pub(super) const LAYER_BYTES: usize = 48 << 20;
+/// Nothing else needs the memory yet, and a larger layer rewrites fewer pages for each event.
+const REBUILD_LAYER_BYTES: usize = 3 * LAYER_BYTES;
 
 pub enum Folded {
     Whole(Tip),
@@ -27,31 +30,21 @@ pub fn fold(log: &Arc<dyn Log>, views: &Views, until: Position, progress: &dyn F
     if tip.position() >= until {
         return Ok(Folded::Whole(tip));
     }
-    log.read(tip.position().next(), &mut |bytes| {
-        let next = tip.position().next();
-        let mut record = RecordReader::new(bytes).map_err(|error| (next, error))?;
-        let stamp = record.stamp.clone();
-        for stored in &mut record {
-            let stored = stored.map_err(|error| (next, error))?;
-            chain.event(&stamp, &stored)?;
-            let event = stored.decode().map_err(|error| (stored.position, error))?;
-            if let Some(Fact::PostErased(erasure)) = event.fact() {
-                for position in erasure.positions.iter().filter(|position| **position < stored.position) {
-                    if tip.row(*position)? != Thing::Gone {
-                        unfinished = Some(erasure.positions.iter().copied().collect());
-                        return Ok(ControlFlow::Break(()));
-                    }
-                }
+    thread::scope(|scope| {
+        let mut saver = Saver { views, scope, saving: None };
+        log.read(tip.position().next(), &mut |bytes| {
+            unfinished = fold_record(&mut tip, &mut chain, bytes)?;
+            progress(tip.position());
+            if tip.position() == tip.head().position && tip.weight() >= REBUILD_LAYER_BYTES {
+                saver.begin(&mut tip)?;
             }
-            tip.apply(&stamp, event)?;
+            let is_done = unfinished.is_some() || tip.head().position >= until;
+            Ok(if is_done { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+        })?;
+        if tip.position() == tip.head().position && tip.weight() >= LAYER_BYTES {
+            saver.begin(&mut tip)?;
         }
-        progress(tip.position());
-        if tip.position() == stamp.last && tip.weight() >= LAYER_BYTES {
-            views.save(&tip, tip.head())?;
-            tip = Tip::over(&tip);
-            tip.rebase(views.snapshot()?);
-        }
-        Ok(if tip.head().position >= until { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+        saver.finish(&mut tip)
     })?;
     if let Some(positions) = unfinished {
         return Ok(Folded::Erasing(positions));
@@ -64,4 +57,50 @@ pub fn fold(log: &Arc<dyn Log>, views: &Views, until: Position, progress: &dyn F
         chain.finish()?;
     }
     Ok(Folded::Whole(tip))
+}
+
+/// Stops at an erasure that has not been carried out, and gives the events that it names.
+fn fold_record(tip: &mut Tip, chain: &mut ChainCheck, bytes: &[u8]) -> Result<Option<BTreeSet<Position>>> {
+    let next = tip.position().next();
+    let mut record = RecordReader::new(bytes).map_err(|error| (next, error))?;
+    let stamp = record.stamp.clone();
+    for stored in &mut record {
+        let stored = stored.map_err(|error| (next, error))?;
+        chain.event(&stamp, &stored)?;
+        let event = stored.decode().map_err(|error| (stored.position, error))?;
+        if let Some(Fact::PostErased(erasure)) = event.fact() {
+            for position in erasure.positions.iter().filter(|position| **position < stored.position) {
+                if tip.row(*position)? != Thing::Gone {
+                    return Ok(Some(erasure.positions.iter().copied().collect()));
+                }
+            }
+        }
+        tip.apply(&stamp, event)?;
+    }
+    Ok(None)
+}
+
+/// Saves one layer while the next is being folded.
+struct Saver<'scope, 'env> {
+    views: &'env Views,
+    scope: &'scope Scope<'scope, 'env>,
+    saving: Option<ScopedJoinHandle<'scope, Result<()>>>,
+}
+
+impl Saver<'_, '_> {
+    fn begin(&mut self, tip: &mut Tip) -> Result<()> {
+        self.finish(tip)?;
+        let (views, state) = (self.views, State::clone(tip));
+        *tip = Tip::over(&state);
+        self.saving = Some(self.scope.spawn(move || views.save(&state, state.head())));
+        Ok(())
+    }
+
+    fn finish(&mut self, tip: &mut Tip) -> Result<()> {
+        if let Some(saving) = self.saving.take() {
+            saving.join().map_err(|_| ReadError::storage("the checkpoint panicked"))??;
+            tip.rebase(self.views.snapshot()?);
+        }
+        Ok(())
+    }
 }

@@ -16,7 +16,7 @@ const ROWS: TableDefinition<u64, (u32, &[u8])> = TableDefinition::new("rows");
 const HEAD_ROW: u64 = 0;
 
 const FILE: &str = "views.redb";
-const CACHE_BYTES: usize = 96 << 20;
+const CACHE_BYTES: usize = 64 << 20;
 /// A file up to this size is checked whole when it opens. A larger one is checked as it is read.
 const CHECKED_FILE_BYTES: u64 = 64 << 20;
 

@@ -6,6 +6,7 @@ mod export;
 mod files;
 mod keys;
 mod receiver;
+mod releases;
 mod tampering;
 mod views;
 mod webhooks;

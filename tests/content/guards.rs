@@ -133,3 +133,14 @@ fn no_guard_is_passed_in_steps_or_by_way_of_aliases() {
     world.maria.one(op("post.publish", "post:s/a"));
     assert_eq!(world.agent.try_call("write", for_a_draft["example"].clone()).problem()["code"], "confirm-mismatch");
 }
+
+#[test]
+fn a_conflict_in_a_much_changed_text_shows_the_place_and_stays_small() {
+    let world = World::new();
+    let digest = world.agent.one(page("a", json!({"title": "A", "body": prose(2000)})))["digest"].take();
+    world.maria.one(forced(page("a", json!({"body": prose(2000).replace("0 says", "0 states")}))));
+    let mine = with(edit("1500 says", "1500 claims"), json!({"expect": digest, "merge": true}));
+    let conflict = world.agent.refused(json!([mine]), "conflict");
+    assert_eq!(conflict["conflicts"]["body"]["line"], 1501);
+    assert!(conflict.to_string().len() < 4000 && conflict.to_string().contains("+Line 1500 states"));
+}

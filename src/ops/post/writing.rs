@@ -21,6 +21,8 @@ const SHOWN_BYTES: usize = 2000;
 /// What each side made of the version that they started from.
 #[derive(Serialize)]
 struct Conflict {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    line: Option<usize>,
     yours: Change,
     theirs: Change,
 }
@@ -33,16 +35,23 @@ pub fn merged(batch: &Batch, base: &Post, post: &Post, values: Values) -> Result
         let [old, theirs] =
             [base, post].map(|post| post.draft.slot(field.id).map(|slot| batch.value(slot)).transpose());
         let sides = [old?, yours, theirs?];
-        if let Ok(value) = merge::values(field.kind, sides.clone()) {
-            merged.push((field.id, value));
-            continue;
-        }
+        let line = match merge::values(field.kind, sides.clone()) {
+            Ok(value) => {
+                merged.push((field.id, value));
+                continue;
+            }
+            Err(overlap) => overlap.line,
+        };
         let show = Show::new(batch, &post_type);
         let [old, yours, theirs] = sides.map(|side| side.map_or(Ok(Json::Null), |value| show.value(&value)));
         let old = old?;
         conflicts.insert(
             &*field.name,
-            Conflict { yours: Change::new(old.clone(), yours?), theirs: Change::new(old, theirs?) },
+            Conflict {
+                line,
+                yours: near(line, Change::new(old.clone(), yours?)),
+                theirs: near(line, Change::new(old, theirs?)),
+            },
         );
     }
     if conflicts.is_empty() { Ok(merged) } else { Err(conflict(batch, post, conflicts)?) }
@@ -54,7 +63,8 @@ pub fn merged_links(batch: &Batch, base: &Post, post: &Post, yours: Links) -> Re
         return Ok(theirs.clone());
     }
     let change = |to: &Links| Change::new(serde_json::json!(old), serde_json::json!(to));
-    let conflicts = BTreeMap::from([("@links", Conflict { yours: change(&yours), theirs: change(theirs) })]);
+    let conflicts =
+        BTreeMap::from([("@links", Conflict { line: None, yours: change(&yours), theirs: change(theirs) })]);
     if theirs == old { Ok(yours) } else { Err(conflict(batch, post, conflicts)?) }
 }
 
@@ -82,6 +92,20 @@ pub fn check_own(batch: &Batch, post: &Post, changes: &[FieldChange], links: &Li
     let (fields, address) = (itertools::join(theirs.keys(), ", "), resolve::address_of(batch, &post.draft)?);
     let title = format!("this would replace what someone else wrote in {fields} of {address}");
     Err(expect::required(title, Some(post.draft.digest)).with("current", theirs))
+}
+
+/// A long patch is shown from its last hunk that starts by `line`, and only in part.
+fn near(line: Option<usize>, change: Change) -> Change {
+    let start_of = |hunk: &str| hunk.split([',', ' ']).next()?.parse::<usize>().ok();
+    match change {
+        change if change.weight() <= SHOWN_BYTES => change,
+        Change::Patch { patch } => {
+            let hunks =
+                patch.match_indices("\n@@ -").take_while(|(at, mark)| start_of(&patch[at + mark.len()..]) <= line);
+            Change::Patch { patch: excerpt(&patch[hunks.last().map_or(0, |(at, _)| at + 1)..], SHOWN_BYTES) }
+        }
+        other => Change::Omitted { omitted: other.weight() },
+    }
 }
 
 fn conflict(batch: &Batch, post: &Post, conflicts: BTreeMap<&str, Conflict>) -> Result<Problem> {

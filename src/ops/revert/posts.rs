@@ -94,7 +94,7 @@ impl Undoing<'_, '_, '_> {
                     self.leave(now.id, "a post that it referred to has been deleted since", Some(&field.name))?;
                 }
                 Ok(value) => values.push((field.id, value)),
-                Err(merge::Overlap) => {
+                Err(merge::Overlap { .. }) => {
                     self.leave(now.id, "someone has changed the same part since", Some(&field.name))?;
                 }
             }
