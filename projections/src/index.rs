@@ -33,6 +33,20 @@ pub(crate) fn update(
         tip.put(&last_id, stamp.first, highest);
     }
     match (event.fact(), event.header.origin, before, after) {
+        (Some(Fact::PostScheduled(plan)), ..) => {
+            let floor = Key::new(Table::DueFloor);
+            let earliest = tip.get(&Key::new(Table::PlannedCount))?.map(|_| tip.get(&floor)).transpose()?;
+            tip.put(
+                &floor,
+                stamp.first,
+                earliest.map_or(plan.when.0, |earliest| earliest.unwrap_or(0).min(plan.when.0)),
+            );
+        }
+        // Plans fire in order of time.
+        (_, Origin::Schedule(_), Some(Thing::Post(fired)), _) => {
+            let earliest = fired.plans.iter().map(|plan| plan.when.0).min();
+            tip.put(&Key::new(Table::DueFloor), stamp.first, earliest.unwrap_or(0));
+        }
         (Some(Fact::BatchReceipted(receipt)), ..) => {
             for post in &receipt.posts {
                 tip.put(&Key::new(Table::Mention).id(*post), position, id.number());
@@ -135,6 +149,7 @@ fn post_entries(post: &Post, entries: &mut Vec<Entry>) {
         entries
             .extend(path::ancestors(&version.folder.path).map(|at| Entry::Counts(Key::folder_count(side, site, at))));
     }
+    entries.extend((!post.plans.is_empty()).then(|| Entry::Counts(Key::new(Table::PlannedCount))));
     let mut point = |key: Key| entries.push(Entry::Points(key));
     for side in [Side::Draft, Side::Live] {
         if let Some(source) = post.on(side).and_then(|version| version.links.translation_of) {

@@ -44,6 +44,10 @@ pub(crate) enum Table {
     TypeCount,
     FolderCount,
     Ordered,
+    /// How many posts have plans.
+    PlannedCount,
+    /// No plan is due before this time. It spares a scan the entries of all the plans that have ended.
+    DueFloor,
 }
 
 /// Builds a key, or the prefix of a range of keys.

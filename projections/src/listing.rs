@@ -114,7 +114,12 @@ impl State {
 
     /// Posts with plans, once for each plan, by time and then by release.
     pub fn scheduled(&self) -> Result<impl Iterator<Item = Result<(Arc<Post>, crate::Plan)>>> {
-        Ok(self.scan(Key::new(Table::Due), None)?.filter_map(|entry| {
+        let floor = match self.get(&Key::new(Table::PlannedCount))? {
+            Some(_) => self.get(&Key::new(Table::DueFloor))?,
+            None => Some(u64::MAX),
+        };
+        let after = floor.map(|floor| Key::new(Table::Due).bytes(&(floor - 1).to_be_bytes()).0);
+        Ok(self.scan(Key::new(Table::Due), after.as_deref())?.filter_map(|entry| {
             let planned = entry.and_then(|(key, id)| {
                 let post = self.named_elsewhere(Id::from_number(id), Thing::post)?;
                 let plan = post.plans.iter().find(|plan| key.last() == Some(&(plan.action as u8))).cloned();

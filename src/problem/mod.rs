@@ -269,3 +269,14 @@ impl From<std::io::Error> for Problem {
         ReadError::storage(error).into()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_panic_is_one_calls_problem_and_its_cause_stays_private() {
+        let problem = catch_panic::<()>(async { panic!("a secret") }).await.unwrap_err();
+        assert!(problem.code == Code::Internal && !problem.to_json().contains("secret"));
+    }
+}

@@ -205,3 +205,23 @@ pub fn overloaded(title: &str) -> Problem {
 pub fn stopping() -> Problem {
     Problem::new(Code::StoreUnavailable, "the store is closing", "Nothing was written. Try again.")
 }
+
+#[cfg(test)]
+mod tests {
+    use annal_log_format::{Fact, Id};
+
+    use super::*;
+    use crate::time::SystemClock;
+
+    #[tokio::test]
+    async fn a_panic_in_a_decision_keeps_nothing_and_does_not_stop_the_writer() {
+        let folder = tempfile::tempdir().unwrap();
+        let store = Store::open(folder.path(), Arc::new(SystemClock)).unwrap();
+        let record = |transaction: &mut Transaction| transaction.record(Id::derive(&[b"any"]), Fact::CursorDeleted(()));
+        let panicked =
+            store.commit::<()>(Actor::default(), move |transaction| panic!("after {:?}", record(transaction))).await;
+        assert_eq!(panicked.unwrap_err().code, Code::Internal);
+        assert_eq!(store.commit(Actor::default(), record).await.unwrap().1.position, Position(2));
+        store.close().unwrap();
+    }
+}

@@ -23,7 +23,7 @@ use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 /// Measures Annal against its peers, and at scale. Stores are made under TMPDIR, which should be a real disk.
 #[derive(Parser)]
 struct Cli {
-    /// The binary to measure [default: `annal` beside this program]
+    /// The binary to measure [default: the `annal` of the same build]
     #[arg(long, global = true, value_name = "PATH")]
     annal: Option<PathBuf>,
     #[command(subcommand)]
@@ -46,7 +46,7 @@ async fn main() -> Result<()> {
     let cli = Cli::parse();
     let binary = match cli.annal {
         Some(path) => path,
-        None => std::env::current_exe()?.with_file_name("annal"),
+        None => std::env::current_exe()?.with_file_name("../annal"),
     };
     // A thousand streams pass the usual soft limit, here and in the servers, which inherit it.
     let maximum = getrlimit(Resource::Nofile).maximum;

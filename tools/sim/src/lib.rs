@@ -46,7 +46,7 @@ pub fn simulate(seed: u64, options: &Options, tally: &mut Tally) -> Result<()> {
         let faults = if options.faults { "" } else { " --no-faults" };
         let syncs = if options.ignore_log_syncs { " --ignore-log-syncs" } else { "" };
         let flags = format!("--seed {seed} --steps {}{faults}{syncs} --verbose", options.steps);
-        format!("seed {seed} failed. To replay it: cargo run -p annal-sim -- {flags}")
+        format!("seed {seed} failed. To replay it: cargo simulate {flags}")
     })
 }
 
