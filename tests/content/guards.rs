@@ -51,7 +51,7 @@ fn a_merge_keeps_both_sides_or_shows_both() {
         world.agent.refused(json!([merging(titled("a", "Mine")), merging(edit("Line 3 ", "Line III "))]), "conflict");
     assert_eq!(
         conflict["conflicts"]["title"],
-        json!({"yours": {"from": "A", "to": "Mine"}, "theirs": {"from": "A", "to": "Hers"}})
+        json!({"line": 1, "yours": {"from": "A", "to": "Mine"}, "theirs": {"from": "A", "to": "Hers"}})
     );
     assert!(conflict["errors"][1]["conflicts"]["body"]["theirs"]["patch"].as_str().unwrap().contains("+Line three"));
     assert_eq!(world.agent.read("post:s/a")["data"], expected);
