@@ -4,7 +4,7 @@ use annal::ops::Done;
 use annal::problem::Code;
 use annal_log_format::Timestamp;
 
-use super::{Model, Receipt};
+use super::{Model, Post, Receipt};
 use crate::work::{Batch, Op, Spot, Text, User};
 
 const RECEIPT_MS: u64 = 7 * 24 * 3600 * 1000;
@@ -37,6 +37,8 @@ pub enum Confirm {
 /// A batch under way.
 pub(super) struct Attempt {
     pub model: Model,
+    /// The posts as the batch found them.
+    pub found: Vec<Post>,
     pub user: User,
     pub now: Timestamp,
     pub release: u64,
@@ -60,8 +62,16 @@ impl Model {
             };
         }
         let (model, user, release) = (self.clone(), batch.user, self.tick);
-        let mut attempt =
-            Attempt { model, user, now, release, needs_confirm: false, displaced: Vec::new(), faults: Vec::new() };
+        let mut attempt = Attempt {
+            model,
+            found: self.posts.clone(),
+            user,
+            now,
+            release,
+            needs_confirm: false,
+            displaced: Vec::new(),
+            faults: Vec::new(),
+        };
         let mut outcomes = Vec::new();
         for (index, op) in batch.ops.iter().enumerate() {
             match attempt.apply(op) {

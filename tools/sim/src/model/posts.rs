@@ -102,6 +102,7 @@ impl Attempt {
             post.secrets.extend(new.clone().filter(|text| text.starts_with(SECRET)));
             let is_own = post.authors.insert(field, Some(self.user)) == Some(Some(self.user));
             self.refuse_if(old.is_some() && !is_own && !is_guarded, Code::ExpectRequired);
+            let old = self.found.get(index).map_or(old, |found| found.draft.values.get(&field).cloned());
             let [old, new] = [&old, new].map(|text| text.as_ref().map_or(0, |text| text.len()));
             self.needs_confirm |= self.user.is_agent() && old >= LONG_TEXT_BYTES && new < old / 2;
         }
