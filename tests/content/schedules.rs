@@ -66,9 +66,10 @@ fn rescheduling_cancelling_and_publishing_leave_nothing_at_the_old_time() {
 fn plans_fire_once_and_in_order_whenever_the_server_is_killed() {
     let mut world = World::new();
     for (round, killed_after_ms) in [0, 95, 100, 105].into_iter().enumerate() {
-        let url = round.to_string();
-        let unpublish = with(op("post.unpublish", &format!("post:s/{url}")), json!({"when": text(soon(120))}));
-        world.agent.write(json!([titled(&url, "T"), unpublish, plan(&url, &text(soon(100)))]));
+        // In this order, so that the second is always the later.
+        let (url, [first, second]) = (round.to_string(), [100, 120].map(|ms| text(soon(ms))));
+        let unpublish = with(op("post.unpublish", &format!("post:s/{url}")), json!({"when": second}));
+        world.agent.write(json!([titled(&url, "T"), unpublish, plan(&url, &first)]));
         std::thread::sleep(Duration::from_millis(killed_after_ms));
         world = world.restart(|| std::thread::sleep(Duration::from_millis(130)));
     }
