@@ -103,6 +103,12 @@ impl State {
         self.ids(Key::new(Table::Referrer).id(target))
     }
 
+    /// The posts and sites that would be left pointing at nothing without this thing.
+    pub fn dependants(&self, id: Id) -> Result<impl Iterator<Item = Result<Id>>> {
+        let translations = self.translations(Side::Draft, id)?.into_iter().map(|post| Ok(post.id));
+        Ok(self.referrers(id)?.chain(translations))
+    }
+
     pub fn translations(&self, side: Side, source: Id) -> Result<Vec<Arc<Post>>> {
         self.all(Key::new(Table::Translation).side(side).id(source), Thing::post)
     }

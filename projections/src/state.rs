@@ -109,8 +109,8 @@ impl State {
 
     /// The last version of a key, and the position that wrote it.
     pub(crate) fn latest(&self, key: &Key) -> Result<Option<(Position, u64)>> {
-        let layers = self.layers.iter().rev().filter(|layer| layer.first <= self.position);
-        if let Some(found) = layers.into_iter().find_map(|layer| layer.version(key, self.position)) {
+        let mut layers = self.layers.iter().rev().filter(|layer| layer.first <= self.position);
+        if let Some(found) = layers.find_map(|layer| layer.version(key, self.position)) {
             return Ok(Some(found));
         }
         let Base { checkpoint, position, lookups, .. } = &*self.base;

@@ -61,7 +61,7 @@ pub fn decide(transaction: &mut Transaction, id: Id) -> Result<(Report, Vec<Posi
 fn target(state: &State, address: &Address) -> Result<Arc<Post>> {
     match address {
         Address::Post(site, url) => {
-            let site = state.site_named(site)?.map_or_else(|| resolve::site(state, site), Ok)?;
+            let site = resolve::site_or_trashed(state, site)?;
             for side in [Side::Draft, Side::Live, Side::Trash] {
                 if let Some(post) = state.post_at(side, site.id, url)? {
                     return Ok(post);
@@ -83,8 +83,7 @@ fn survey(state: &State, post: &Post) -> Result<(Report, Vec<Position>)> {
     let mut positions: Vec<_> = state.history(post.id, Position::START)?.try_collect()?;
     positions.extend(state.mentions(post.id)?);
     positions.sort_unstable();
-    let mut referrers: BTreeSet<_> = state.referrers(post.id)?.try_collect()?;
-    referrers.extend(state.translations(Side::Draft, post.id)?.iter().map(|translation| translation.id));
+    let referrers = state.dependants(post.id)?.try_collect()?;
     let namesakes = state.holders(Side::Draft, post.draft.site, &post.draft.url)?.into_iter().collect();
     let addresses = |ids: BTreeSet<Id>| -> Result<Vec<_>> {
         ids.into_iter().filter(|id| *id != post.id).map(|id| resolve::address_of_id(state, id)).collect()

@@ -122,6 +122,10 @@ pub fn site(state: &State, name: &str) -> Result<Arc<Site>> {
     Err(Problem::new(Code::NotFound, format!("there is no site {}", quote(name)), fix).choose_from(name, names))
 }
 
+pub fn site_or_trashed(state: &State, name: &str) -> Result<Arc<Site>> {
+    state.site_named(name)?.map_or_else(|| site(state, name), Ok)
+}
+
 /// The name may be written `type:<Name>`.
 pub fn post_type(state: &State, name: &str) -> Result<Arc<PostType>> {
     let name = name.strip_prefix("type:").unwrap_or(name);

@@ -137,12 +137,6 @@ impl<'a, 't> Batch<'a, 't> {
         Problem::all(errors)
     }
 
-    /// The posts and sites that would be left pointing at nothing without this thing.
-    pub fn dependants(&self, id: Id) -> Result<impl Iterator<Item = Result<Id>>> {
-        let translations = self.translations(Side::Draft, id)?.into_iter().map(|post| Ok(post.id));
-        Ok(self.referrers(id)?.chain(translations).map(|id| Ok(id?)))
-    }
-
     /// The unpublished posts that the released versions refer to.
     pub fn needs(&self) -> Result<BTreeMap<Id, String>> {
         let mut needs = BTreeMap::new();

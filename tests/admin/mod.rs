@@ -13,7 +13,7 @@ mod webhooks;
 
 use serde_json::{Value, json};
 
-use crate::support::Annal;
+use crate::support::{Annal, op};
 
 /// A store with the site `blog` and the type `Note`.
 fn blog() -> Annal {
@@ -26,10 +26,6 @@ fn blog() -> Annal {
     let note = json!({"op": "type.upsert", "address": "type:Note", "data": {"fields": fields}});
     write(&annal, [op("site.upsert", "site:blog"), note]);
     annal
-}
-
-fn op(name: &str, address: &str) -> Value {
-    json!({"op": name, "address": address})
 }
 
 fn upsert(url: &str, data: Value) -> Value {

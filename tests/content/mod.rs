@@ -17,7 +17,7 @@ mod values;
 
 use serde_json::{Value, json};
 
-use crate::support::{Annal, Client, Server};
+use crate::support::{Annal, Client, Server, op};
 
 /// A served store with the site `s`, the type `Page`, and three agents.
 struct World {
@@ -116,10 +116,6 @@ impl Client {
             .map(|(kind, address)| format!("{kind} {address}"))
             .collect()
     }
-}
-
-fn op(name: &str, address: &str) -> Value {
-    json!({"op": name, "address": address})
 }
 
 /// An upsert of the page at a URL of `s`.

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 pub use server::{Client, Process, Server};
 use tempfile::TempDir;
 
@@ -107,6 +107,10 @@ impl Ran {
         assert_eq!(self.code, 1, "{self:?}");
         parse(&self.stdout)
     }
+}
+
+pub fn op(name: &str, address: &str) -> Value {
+    json!({"op": name, "address": address})
 }
 
 /// Polls until `found` gives something.

@@ -118,7 +118,7 @@ impl Changes {
     /// Names are those of now, and what has been deleted still counts.
     fn filter(&self, call: &Call, state: &State) -> Result<Filter> {
         let reader = call.caller.id();
-        let site = |name: &SiteName| state.site_named(name)?.map_or_else(|| resolve::site(state, name), Ok);
+        let site = |name: &SiteName| resolve::site_or_trashed(state, name);
         let post_type = |name: &Name| state.type_named(name)?.map_or_else(|| resolve::post_type(state, name), Ok);
         let mut filter = Filter {
             site: self

@@ -97,8 +97,8 @@ impl Upsert {
     fn update(&self, batch: &mut Batch, post: &Post, target: &Target) -> Result<Outcome> {
         let post_type = batch.post_type(post.type_id)?;
         let mut values = self.values(batch, &post_type)?;
-        let removed = values.iter().filter(|(_, value)| value.is_none()).filter_map(|(id, _)| post_type.field(*id));
-        if let Some(field) = removed.into_iter().find(|field| field.required) {
+        let mut removed = values.iter().filter(|(_, value)| value.is_none()).filter_map(|(id, _)| post_type.field(*id));
+        if let Some(field) = removed.find(|field| field.required) {
             return Err(schema::required(field).repaired_by(Repair::Remove).within(&field.name).within("data"));
         }
         let mut links = self.links(batch, post.id, &post.draft.links)?;
